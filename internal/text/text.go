@@ -1,0 +1,90 @@
+// Package text turns saved files into UTF-8, and keeps other people's strings inert in terminals and shells.
+package text
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Decode returns data as UTF-8 with no byte order mark. It reads UTF-8, and UTF-16 that has a mark.
+func Decode(data []byte) ([]byte, error) {
+	decoded, _, err := transform.Bytes(encoding.BOMOverride(transform.Nop), data)
+	return decoded, err
+}
+
+func isHidden(r rune) bool { return r == utf8.RuneError || !unicode.IsGraphic(r) }
+
+// Printable spells out the control and direction characters in s, so that a terminal shows them and obeys none.
+func Printable(s string) string {
+	if !strings.ContainsFunc(s, isHidden) {
+		return s
+	}
+	var out strings.Builder
+	for _, r := range s {
+		if isHidden(r) {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+var bareWord = regexp.MustCompile(`^[\w@%+:,./-][\w@%+=:,./-]*$`)
+
+// Command joins args into one line that bash and zsh read back as exactly those arguments.
+func Command(args ...string) string {
+	words := make([]string, len(args))
+	for i, arg := range args {
+		words[i] = shellWord(arg)
+	}
+	return strings.Join(words, " ")
+}
+
+func shellWord(arg string) string {
+	if bareWord.MatchString(arg) {
+		return arg
+	}
+	if !strings.ContainsFunc(arg, isHidden) {
+		return "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+	}
+	var out strings.Builder
+	for _, b := range []byte(arg) {
+		if b < ' ' || b > '~' || b == '\'' || b == '\\' || b == '!' {
+			fmt.Fprintf(&out, `\x%02x`, b)
+		} else {
+			out.WriteByte(b)
+		}
+	}
+	return "$'" + out.String() + "'"
+}
+
+// Age rounds d to the one unit that a reader cares about: "45s", "12m", "5h" or "3d".
+func Age(d time.Duration) string {
+	const day = 24 * time.Hour
+	switch {
+	case d < 2*time.Minute:
+		return fmt.Sprintf("%ds", max(d, 0)/time.Second)
+	case d < 2*time.Hour:
+		return fmt.Sprintf("%dm", d/time.Minute)
+	case d < 2*day:
+		return fmt.Sprintf("%dh", d/time.Hour)
+	}
+	return fmt.Sprintf("%dd", d/day)
+}
+
+// Count returns "1 stack" or "2 stacks".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
