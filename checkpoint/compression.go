@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"sync"
 
 	"github.com/klauspost/compress/gzip"
@@ -23,6 +24,16 @@ const (
 )
 
 var errTooLarge = fmt.Errorf("%w: it holds more than %d MiB of JSON", ErrLimit, MaxSize>>20)
+
+// CompressionOfName returns the compression that a file's name promises.
+func CompressionOfName(name string) Compression {
+	for _, c := range []Compression{Gzip, Zstd} {
+		if strings.HasSuffix(name, string(c)) {
+			return c
+		}
+	}
+	return Plain
+}
 
 // compressionOf goes by the content, as Pulumi does, and not by the name.
 func compressionOf(data []byte) Compression {
