@@ -2,7 +2,6 @@ package backends
 
 import (
 	"bytes"
-	"crypto/md5" //nolint:gosec // The sidecar's format asks for MD5.
 	"encoding/json"
 	"io/fs"
 	"os"
@@ -38,8 +37,7 @@ func readSidecar(objectPath string, data []byte) *sidecar {
 		return s
 	}
 	go func() {
-		sum := md5.Sum(data) //nolint:gosec // See the import.
-		next, _ := sjson.SetBytes(attributes, "md5", sum[:])
+		next, _ := sjson.SetBytes(attributes, "md5", toBase64(md5Sum(data)))
 		s.next <- next
 	}()
 	return s

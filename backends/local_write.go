@@ -189,7 +189,7 @@ func (d *local) Delete(ctx context.Context, old Object) error {
 		if err != nil {
 			return err
 		}
-		if current.Version != old.Version {
+		if old.Version != "" && current.Version != old.Version {
 			return fmt.Errorf("%s was %w", path, ErrChanged)
 		}
 		// The sidecar goes first: an object is whole without it, and nothing would find it alone.

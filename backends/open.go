@@ -11,12 +11,17 @@ import (
 
 // Open opens the store at a backend URL as Pulumi spells it, with the credentials that Pulumi would use.
 func Open(ctx context.Context, rawURL string) (Store, error) {
+	return OpenWith(ctx, rawURL, Settings{})
+}
+
+// OpenWith is [Open] with explicit settings.
+func OpenWith(ctx context.Context, rawURL string, settings Settings) (Store, error) {
 	scheme, _, _ := strings.Cut(rawURL, "://")
 	switch scheme {
 	case "file":
 		return openFileURL(rawURL)
 	case "s3", "gs", "azblob":
-		store, err := openBucketURL(ctx, rawURL)
+		store, err := openBucketURL(ctx, rawURL, settings)
 		if err != nil {
 			return nil, fmt.Errorf("open %s: %w", Redact(rawURL), err)
 		}
@@ -32,7 +37,8 @@ func Open(ctx context.Context, rawURL string) (Store, error) {
 var publicParameters = []string{
 	"accelerate", "anonymous", "awssdk", "cdn", "disableSSL", "disable_https", "domain", "dualstack", "endpoint",
 	"fips", "hostname_immutable", "kmskeyid", "localemu", "prefix", "profile", "protocol", "rate_limiter_capacity",
-	"region", "request_checksum_calculation", "response_checksum_validation", "role", "s3ForcePathStyle", "ssetype",
+	"region", "request_checksum_calculation", "response_checksum_validation", "role", "role_duration",
+	"role_session_name", "web_identity_token_file", "s3ForcePathStyle", "ssetype",
 	"storage_account", "table", "universe_domain", "use_path_style",
 }
 
@@ -74,17 +80,13 @@ func redactEndpoint(endpoint string) string {
 	return scheme + "://" + rest
 }
 
-// withoutUser cuts "user:password@" off what follows a scheme. A password may hold an unescaped "/" or "?".
+// withoutUser cuts "user:password@" off what follows a scheme. A password may hold an unescaped "/", "?"
+// or "@", so everything up to the last "@" goes, unless a plain host comes first.
 func withoutUser(rest string) string {
-	authority := rest
-	if end := strings.IndexAny(rest, "/?"); end >= 0 {
-		authority = rest[:end]
+	if end := strings.IndexAny(rest, ":@/?"); end < 0 || rest[end] == '/' || rest[end] == '?' {
+		return rest
 	}
-	if _, port, hasPort := strings.Cut(authority, ":"); hasPort && strings.Trim(port, "0123456789") != "" &&
-		!strings.Contains(authority, "@") {
-		authority = rest
-	}
-	return rest[strings.LastIndex(authority, "@")+1:]
+	return rest[strings.LastIndex(rest, "@")+1:]
 }
 
 // parseURL is [url.Parse] with an error that does not repeat the URL.

@@ -191,9 +191,8 @@ func (s *rooted) Replace(ctx context.Context, old Object, data []byte) (Object, 
 	return s.relative(object), err
 }
 
-func (s *rooted) Delete(ctx context.Context, old Object) error {
-	old, err := s.resolveVersion(old)
-	if err != nil {
+func (s *rooted) Delete(ctx context.Context, old Object) (err error) {
+	if old.Key, err = s.resolveObject(old.Key); err != nil {
 		return err
 	}
 	return s.driver.Delete(ctx, old)

@@ -70,8 +70,10 @@ type Store interface {
 	// It fails with [ErrChanged] if old has changed or is gone.
 	Replace(ctx context.Context, old Object, data []byte) (Object, error)
 	// Delete removes old. It fails with [ErrChanged] if old has changed, and succeeds if old is gone.
+	// With no version it always sends a delete, with no condition: on a missing key, that tests the permission.
 	Delete(ctx context.Context, old Object) error
 
+	// Close finishes what the store has left to do. A store from Sub needs no closing.
 	io.Closer
 }
 
