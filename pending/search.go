@@ -1,0 +1,179 @@
+package pending
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"stateguard/checkpoint"
+	"stateguard/pending/plugin"
+	"stateguard/pending/props"
+	"stateguard/pending/rules"
+)
+
+// maxCandidates bounds the reads for one search. With more, a person must choose anyway.
+const maxCandidates = 50
+
+// search is what all routes together found for one pending create.
+type search struct {
+	candidates []*candidate
+	// taken is a resource of this state that already has the ID.
+	taken *checkpoint.Resource
+	// proof is a route that found nothing and must have found it, and facts the provider's facts that it used.
+	proof string
+	facts []string
+	// err is the failure of a route that could have been proof; lesser, that of another.
+	err, lesser error
+	ownersErr   error
+	tried       []string
+	unset       string // an input that a route lacked
+}
+
+// look tries the routes in turn: the operator's ID, else the type's rule, then what the schema suggests.
+func (r *resolver) look(ctx context.Context, e *entry) *search {
+	s := &search{}
+	if e.knownID != "" {
+		s.follow(ctx, e, rules.Route{ID: rules.Literal(e.knownID)})
+		return s
+	}
+	s.followAll(ctx, e, e.kind.Rule.Routes)
+	if len(s.candidates) > 0 || s.taken != nil || s.proof != "" || s.err != nil {
+		return s
+	}
+	published, err := e.session.schema(ctx)
+	if err != nil {
+		s.err = fmt.Errorf("reading the provider's schema: %w", err)
+		return s
+	}
+	for _, route := range published.Routes(e.kind, e.inputs) {
+		// A rule that proves nothing was written that way for a reason.
+		if route = e.session.calibrate(ctx, e, route); e.kind.Rule.Routes != nil {
+			route = route.Proving(false)
+		}
+		if s.follow(ctx, e, route) {
+			break
+		}
+	}
+	return s
+}
+
+func (s *search) followAll(ctx context.Context, e *entry, routes []rules.Route) {
+	for _, route := range routes {
+		if s.follow(ctx, e, route) {
+			return
+		}
+	}
+}
+
+// follow takes one route, and reports whether further routes could add nothing.
+func (s *search) follow(ctx context.Context, e *entry, route rules.Route) (done bool) {
+	t := &trip{entry: e, route: route, complete: true}
+	applies, err := e.session.applies(ctx, route, e.inputs)
+	if applies {
+		err = t.run(ctx)
+	}
+	if unset, ok := errors.AsType[*rules.UnsetError](err); ok {
+		s.unset = unset.Name
+		return false
+	}
+	if errors.Is(err, errSealed) {
+		err = plainErrorf("finding it needs a secret input: %v", e.sealed)
+	}
+	switch {
+	case err != nil && route.Proves() && !errors.Is(err, plugin.ErrUnsupported):
+		s.err = firstOf(s.err, err)
+		return false
+	case err != nil:
+		s.lesser = firstOf(s.lesser, fmt.Errorf("%s failed: %w", route, err))
+		return false
+	case !applies:
+		return false
+	}
+	s.tried = append(s.tried, route.String())
+	if t.taken != nil {
+		s.taken = t.taken
+	}
+	if len(t.found) == 0 && t.complete && route.Proves() {
+		s.proof, s.facts = route.String(), append(s.facts, t.used.facts...)
+	}
+	if !t.complete && route.Proves() {
+		s.err = firstOf(s.err, plainErrorf("%s names a resource that cannot be read", route))
+	}
+	for _, c := range t.found {
+		if !slices.ContainsFunc(s.candidates, func(other *candidate) bool { return other.key() == c.key() }) {
+			s.candidates = append(s.candidates, c)
+		}
+		done = done || route.Proves() || c.generated != ""
+	}
+	return done
+}
+
+func firstOf(a, b error) error {
+	if a != nil {
+		return a
+	}
+	return b
+}
+
+func (s *session) applies(ctx context.Context, route rules.Route, inputs props.Value) (bool, error) {
+	if route.Only != "" && route.Only != s.flavour() ||
+		route.Searches() && !route.List && route.Token(s.instance.Package, s.instance.Bridged()) == "" {
+		return false, nil
+	}
+	source := s.source(ctx, inputs, &usage{})
+	if ok, err := route.When.All(source, source); !ok || err != nil {
+		return false, err
+	}
+	excluded, err := route.Unless.Any(source, source)
+	return !excluded && err == nil, err
+}
+
+// importIDs maps the ID that a route computes for each recorded resource of the entry's kind to that
+// resource. Some types are stored under an ID that the provider made up and never gives again.
+func (s *session) importIDs(ctx context.Context, e *entry, route rules.Route) map[string]*checkpoint.Resource {
+	key := fmt.Sprint(e.Type, route.ID, route.When, route.Unless)
+	ids, _ := s.imports.get(key, func() (map[string]*checkpoint.Resource, error) {
+		ids := map[string]*checkpoint.Resource{}
+		for _, alias := range e.kind.Aliases() {
+			for _, r := range s.recorded.byType[alias] {
+				if r.External || r.PendingReplacement || !s.recorded.samePlace(*r, e.resource) {
+					continue
+				}
+				inputs := publicInputs(*r)
+				applies, _ := s.applies(ctx, route, inputs)
+				id, errID := route.ID.Text(s.source(ctx, inputs, &usage{}))
+				suffix, _, errPlace := s.elsewhere(ctx, inputs)
+				if applies && errID == nil && errPlace == nil {
+					ids[id+suffix] = r
+				}
+			}
+		}
+		return ids, nil
+	})
+	return ids
+}
+
+// calibrate tests a route from the schema on the recorded resources of the same type. A guess that gives
+// their IDs is proof; an Azure path that gives none of them is not.
+func (s *session) calibrate(ctx context.Context, e *entry, route rules.Route) rules.Route {
+	if route.Searches() || route.Strict {
+		return route
+	}
+	hits, misses := 0, 0
+	for id, r := range s.importIDs(ctx, e, route) {
+		if foldID(id) == foldID(r.ID) {
+			hits++
+		} else {
+			misses++
+		}
+	}
+	switch {
+	case hits > 0 && misses == 0:
+		return route.Proving(true)
+	case misses > 0 && strings.HasPrefix(e.kind.Family, "azure"):
+		return route.Proving(false)
+	}
+	return route
+}

@@ -1,0 +1,184 @@
+package pending
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"stateguard/checkpoint"
+	"stateguard/pending/plugin"
+	"stateguard/pending/props"
+	"stateguard/pending/rules"
+)
+
+// trip is one route taken for one entry.
+type trip struct {
+	*entry
+	route rules.Route
+	used  usage
+
+	found    []*candidate
+	taken    *checkpoint.Resource
+	complete bool // every ID that a search gave was accounted for
+}
+
+func (t *trip) run(ctx context.Context) error {
+	suffix, place, err := t.session.elsewhere(ctx, t.inputs)
+	if err != nil {
+		return err
+	}
+	source := t.session.source(ctx, t.inputs, &t.used)
+	ids, err := t.ids(ctx, source, place)
+	if err != nil {
+		return err
+	}
+	if t.route.Searches() {
+		ids = slices.DeleteFunc(ids, t.recordedHere)
+	}
+	if len(ids) > maxCandidates {
+		return plainErrorf("%s gives %d resources, too many to tell apart", t.route, len(ids))
+	}
+	for _, id := range ids {
+		if !strings.HasSuffix(id, suffix) {
+			id += suffix
+		}
+		if err := t.visit(ctx, id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ids returns the IDs to read.
+func (t *trip) ids(ctx context.Context, source rules.Source, place map[string]props.Value) ([]string, error) {
+	results := []string{""}
+	if t.route.Searches() {
+		answer, err := t.query(ctx, source, place)
+		if t.saysNone(err, t.kind.Package.NotFound) {
+			return nil, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		if results, err = t.route.Results(answer, source); err != nil || !t.route.ID.Given() {
+			return results, err
+		}
+	}
+	var ids []string
+	for _, result := range results {
+		id, err := t.route.ID.Text(func(name string) (props.Value, error) {
+			if name == "$result" {
+				return props.String(result), nil
+			}
+			return source(name)
+		})
+		if err != nil {
+			return nil, err
+		}
+		if id == "" {
+			return nil, &rules.UnsetError{Name: t.route.ID.String()}
+		}
+		ids = append(ids, id)
+	}
+	return ids, nil
+}
+
+func (t *trip) query(ctx context.Context, source rules.Source, place map[string]props.Value) (props.Value, error) {
+	args, err := t.route.Arguments(source)
+	if err != nil {
+		return props.Value{}, err
+	}
+	if _, err := t.route.Contain.Text(source); err != nil {
+		return props.Value{}, err
+	}
+	for name, value := range place {
+		args = args.With(name, value)
+	}
+	if t.route.List {
+		return t.session.provider.List(ctx, t.Type, args)
+	}
+	return t.session.provider.Invoke(ctx, t.route.Token(t.session.instance.Package, t.session.instance.Bridged()), args)
+}
+
+// saysNone reports whether an error is the provider's way of saying that there is no such resource.
+func (t *trip) saysNone(err error, also rules.Pattern) bool {
+	refusal, ok := errors.AsType[*plugin.Refusal](err)
+	return ok && !refusal.Denied() && (t.route.NotFound.Matches(refusal.Message) || also.Matches(refusal.Message))
+}
+
+// visit reads one ID, and keeps the resource unless it cannot be this create's.
+func (t *trip) visit(ctx context.Context, id string) error {
+	live, err := t.session.provider.Read(ctx, t.URN, t.Type, plugin.Resource{ID: id})
+	if err != nil && !t.saysNone(err, rules.Pattern{}) {
+		return fmt.Errorf("reading it: %w", err)
+	}
+	if live == nil {
+		t.complete = t.complete && (!t.route.Searches() || t.route.Lingers)
+		return nil
+	}
+	if present, err := t.route.Present.All(rules.From(live.Outputs), t.session.source(ctx, t.inputs, &usage{})); !present || err != nil {
+		return err
+	}
+	c := t.weigh(id, *live)
+	owner, err := t.ownerOf(ctx, c)
+	switch {
+	case err != nil:
+		return err
+	case owner != nil:
+		if !t.route.Searches() && !c.ruledOut {
+			t.taken = owner
+		}
+	case !c.ruledOut:
+		t.found = append(t.found, c)
+	}
+	return nil
+}
+
+// sameKind returns the recorded resources, other than dead ones, with this ID and the entry's type.
+func (t *trip) sameKind(id string) []*checkpoint.Resource {
+	aliases := t.kind.Aliases()
+	return slices.DeleteFunc(slices.Clone(t.session.recorded.byID[foldID(id)]), func(r *checkpoint.Resource) bool {
+		return r.PendingReplacement || !slices.Contains(aliases, r.Type)
+	})
+}
+
+// recordedHere spares the read of a search result that the state already has.
+func (t *trip) recordedHere(id string) bool {
+	return slices.ContainsFunc(t.sameKind(id), func(r *checkpoint.Resource) bool {
+		return t.session.recorded.samePlace(*r, t.resource) && t.sameOverrides(*r)
+	})
+}
+
+// sameOverrides reports whether a resource sets the same region of its own as the entry.
+func (t *trip) sameOverrides(r checkpoint.Resource) bool {
+	for _, def := range t.session.scope {
+		theirs, ours := r.Get("inputs."+def.Input).Str, t.inputs.At(def.Input).Text()
+		if def.Suffix != "" && theirs != "" && ours != "" && theirs != ours {
+			return false
+		}
+	}
+	return true
+}
+
+// ownerOf returns the resource of this state that is the candidate.
+func (t *trip) ownerOf(ctx context.Context, c *candidate) (*checkpoint.Resource, error) {
+	for _, r := range t.sameKind(c.id) {
+		theirs := Fingerprint(*r)
+		samePlace := t.session.recorded.samePlace(*r, t.resource) && t.sameOverrides(*r)
+		switch {
+		case theirs != "" && c.fingerprint != "" && !distinct(theirs, c.fingerprint):
+			return r, nil
+		case c.id == noID, distinct(theirs, c.fingerprint) && !samePlace:
+			continue
+		case r.URN == t.URN && (!samePlace || distinct(theirs, c.fingerprint)):
+			return nil, plainErrorf("the state records %s for this URN already, but perhaps not this very resource", c.id)
+		}
+		return r, nil
+	}
+	if t.route.Searches() || t.knownID != "" {
+		return nil, nil //nolint:nilnil // Having no owner is the usual case.
+	}
+	return t.session.importIDs(ctx, t.entry, t.route)[c.importID], nil
+}
