@@ -1,7 +1,6 @@
 package lab
 
 import (
-	"maps"
 	"net/http"
 	"net/http/httptest"
 	"sync"
@@ -50,9 +49,7 @@ func (p *Proxy) hold(match Match, after bool) *Hold {
 			return true
 		}
 		serve()
-		maps.Copy(w.Header(), answer.Header())
-		w.WriteHeader(answer.Code)
-		_, _ = answer.Body.WriteTo(w)
+		replay(w, answer)
 		return true
 	})
 	return h

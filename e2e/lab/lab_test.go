@@ -13,9 +13,7 @@ func TestPulumiReachesEveryStoreThroughAProxy(t *testing.T) {
 	for name, open := range map[string]func(testing.TB) Bucket{"MinIO": MinIO, "moto": Moto, "GCS": GCS, "Azurite": Azurite} {
 		t.Run(name, func(t *testing.T) {
 			bucket, proxy := open(t).Proxied(t)
-			shell := NewShell(t, bucket.Env).With("PULUMI_BACKEND_URL=" + bucket.URL)
-			shell.Must("pulumi", "stack", "init", "organization/shop/dev", "--no-select")
-			if stacks := shell.Must("pulumi", "stack", "ls", "--all"); !strings.Contains(stacks, "shop/dev") {
+			if stacks := NewProject(t, bucket).Pulumi("stack", "ls"); !strings.Contains(stacks, StackName) {
 				t.Errorf("the stack is not listed:\n%s", stacks)
 			}
 			if proxy.Count(Path(http.MethodGet, "dev.json")) == 0 {

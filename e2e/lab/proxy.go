@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"log"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
@@ -175,6 +176,27 @@ func (p *Proxy) Refuse(match Match, status int, body string) (stop func()) {
 		_, _ = io.WriteString(w, body)
 		return true
 	})
+}
+
+// Rewrite edits the body of the server's answers to matching requests.
+func (p *Proxy) Rewrite(match Match, edit func(answer string) string) (stop func()) {
+	return p.Intercept(func(w http.ResponseWriter, r Request, forward func(http.ResponseWriter)) bool {
+		if !match(r) {
+			return false
+		}
+		answer := httptest.NewRecorder()
+		forward(answer)
+		answer.Body = bytes.NewBufferString(edit(answer.Body.String()))
+		answer.Header().Del("Content-Length")
+		replay(w, answer)
+		return true
+	})
+}
+
+func replay(w http.ResponseWriter, answer *httptest.ResponseRecorder) {
+	maps.Copy(w.Header(), answer.Header())
+	w.WriteHeader(answer.Code)
+	_, _ = answer.Body.WriteTo(w)
 }
 
 // Hang never answers matching requests.
