@@ -44,12 +44,7 @@ rules:
 
   - type: aws:sqs/queue:Queue
     terraform: aws_sqs_queue
-    lookup: aws:sqs/getQueue:getQueue
-    dataSource: aws_sqs_queue
-    args: {name: '{name}'}
-    result: url|id
-    notFound: 'NonExistentQueue|QueueDoesNotExist'
-    proof: true
+    id: 'https://sqs.{$region}.{$dnsSuffix}/{$account}/{name}'
 
   - type: aws:sns/topic:Topic
     terraform: aws_sns_topic
