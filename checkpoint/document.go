@@ -12,6 +12,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/urn"
 )
 
 // Limits on a document. Real states reach 130 MB and nest about 50 deep.
@@ -158,4 +160,18 @@ func (d *Document) RequireFeaturesOf(r Resource) {
 			d.RequireFeature(feature)
 		}
 	}
+}
+
+// Name returns "project/stack" as the document's URNs spell it, or "" if it has none.
+func (d *Document) Name() string {
+	first := ""
+	if len(d.Resources) > 0 {
+		first = d.Resources[0].URN
+	} else if len(d.Pending) > 0 {
+		first = d.Pending[0].Resource.URN
+	}
+	if name := urn.URN(first); name.IsValid() {
+		return string(name.Project()) + "/" + string(name.Stack())
+	}
+	return ""
 }

@@ -29,6 +29,8 @@ type Evidence struct {
 	LastWrite time.Time
 	// StateChanged is set if a deployment wrote the state while we watched.
 	StateChanged bool
+	// WroteEarlier is set if it did so earlier in a long watch. Only proof of death outweighs that.
+	WroteEarlier bool
 	// LocalDisk is set if the storage is a disk that no other machine writes.
 	LocalDisk bool
 	// Process is what has the lock's PID here. It is nil unless the lock bears this machine's hostname.
@@ -62,8 +64,9 @@ func (e Evidence) silence(lock Lock) time.Duration {
 }
 
 func judge(lock Lock, evidence Evidence, policy Policy, silence time.Duration) Judgement {
+	writing := Judgement{Verdict: Live, Reason: "the state was written while we watched"}
 	if evidence.StateChanged && lock.Lease == 0 {
-		return Judgement{Verdict: Live, Reason: "the state was written while we watched"}
+		return writing
 	}
 	direct := cmp.Or(lock.Known, judgeProcess(lock, evidence.Process, evidence.LocalDisk || policy.UniqueHostname))
 	if direct.Verdict == Live || direct.Verdict == Dead {
@@ -83,12 +86,14 @@ func judge(lock Lock, evidence Evidence, policy Policy, silence time.Duration) J
 
 	quiet := "lock and state have been silent for " + text.Age(silence)
 	switch {
+	case evidence.WroteEarlier && (policy.StaleAfter == 0 || silence < policy.StaleAfter):
+		return writing
 	case policy.Exclusive:
 		return Judgement{Verdict: Dead, Reason: "--exclusive vouches that no other deployment is running, and nothing shows life"}
 	case policy.StaleAfter > 0 && silence >= policy.StaleAfter:
 		return Judgement{Verdict: Dead, Reason: fmt.Sprintf("%s, which is past --stale-after %s", quiet, policy.StaleAfter)}
 	}
-	return Judgement{Verdict: Unproven, Reason: whyUnproven(lock, evidence.Process) + "; " + quiet}
+	return Judgement{Verdict: Unproven, Reason: whyUnproven(lock, evidence) + "; " + quiet}
 }
 
 func judgeLease(lock Lock, now time.Time) Judgement {
@@ -100,13 +105,18 @@ func judgeLease(lock Lock, now time.Time) Judgement {
 	return Judgement{Verdict: Live, Reason: "another stateguard is working on the stack", Lapses: min(lock.Lease-age, lock.Lease)}
 }
 
-func whyUnproven(lock Lock, process *Process) string {
+func whyUnproven(lock Lock, evidence Evidence) string {
+	for _, remark := range evidence.Testimony {
+		if remark.Reason != "" {
+			return remark.Reason
+		}
+	}
 	switch {
 	case lock.Unreadable != "":
 		return "its holder is unknown: " + lock.Unreadable
 	case lock.PID == 0:
 		return "it names no process to check"
-	case process != nil:
+	case evidence.Process != nil:
 		return "it bears this machine's hostname and its process is not here, but CI runners and clones share hostnames"
 	}
 	return "it was taken on another machine, where its process cannot be checked"

@@ -73,7 +73,7 @@ const (
 	Unproven Verdict = "unproven"
 )
 
-// A Judgement is a verdict and the evidence for it. As testimony, the zero value has nothing to say,
+// A Judgement is a verdict and the evidence for it. As testimony, one with no verdict is at most a remark,
 // and [Unproven] is a doubt, such as a failed check, which neither age nor [Policy.Exclusive] overrules.
 type Judgement struct {
 	Verdict Verdict

@@ -41,6 +41,7 @@ var ErrNoBackend = errors.New("no Pulumi backend")
 // A Backend is the Pulumi backend at the root of a store.
 type Backend struct {
 	store backends.Store
+	url   string
 	// Legacy is set for the layout from before projects, where a stack's name stands alone.
 	Legacy bool
 }
@@ -62,7 +63,7 @@ func Open(ctx context.Context, store backends.Store) (*Backend, error) {
 	if *meta.Version != 0 && *meta.Version != 1 {
 		return nil, fmt.Errorf("%s has version %d, which this stateguard does not know; upgrade stateguard", metaKey, *meta.Version)
 	}
-	return &Backend{store: store, Legacy: *meta.Version == 0}, nil
+	return &Backend{store: store, url: store.URL(), Legacy: *meta.Version == 0}, nil
 }
 
 func openUnmarked(ctx context.Context, store backends.Store) (*Backend, error) {
@@ -77,7 +78,7 @@ func openUnmarked(ctx context.Context, store backends.Store) (*Backend, error) {
 		_, suffix, ok := splitStateKey(o.Key)
 		return ok && suffix == ""
 	})
-	return &Backend{store: store, Legacy: legacy}, nil
+	return &Backend{store: store, url: store.URL(), Legacy: legacy}, nil
 }
 
 // Stack returns the stack "project/stack", or "stack" in a legacy backend, whether or not it exists.

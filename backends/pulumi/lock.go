@@ -51,7 +51,7 @@ func (s *Stack) readLocks(ctx context.Context) ([]locks.Lock, error) {
 	}
 	var held []locks.Lock
 	for _, file := range files {
-		if strings.HasSuffix(file.Key, sidecarSuffix) && strings.HasPrefix(s.Store().URL(), "file:") {
+		if strings.HasSuffix(file.Key, sidecarSuffix) && s.inFolder() {
 			continue
 		}
 		data, object, err := backends.Read(ctx, s.Store(), file.Key, locks.MaxSize)

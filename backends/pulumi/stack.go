@@ -63,7 +63,7 @@ func (l *listing) observation() backends.Observation {
 
 // Info implements [backends.Stack].
 func (s *Stack) Info() backends.Info {
-	return backends.Info{Name: s.name, Tool: "pulumi", Backend: s.Store().URL(), LocalDisk: s.Store().OnThisMachine()}
+	return backends.Info{Name: s.name, Tool: "pulumi", Backend: s.backend.url, LocalDisk: s.Store().OnThisMachine()}
 }
 
 // Store implements [backends.CheckpointStack].
@@ -86,14 +86,9 @@ func (s *Stack) Observe(ctx context.Context) (backends.Observation, error) {
 	if err != nil {
 		return backends.Observation{}, err
 	}
-	files, err := s.stateFiles(ctx)
+	found, err := s.list(ctx)
 	if err != nil {
 		return backends.Observation{}, err
-	}
-	var found listing
-	for _, file := range files {
-		_, suffix, _ := splitStateKey(file.Key)
-		found.add(file, suffix)
 	}
 	seen := found.observation()
 	seen.Locks = held
@@ -101,19 +96,58 @@ func (s *Stack) Observe(ctx context.Context) (backends.Observation, error) {
 	return seen, err
 }
 
-// stateFiles lists the checkpoint's variants with their sidecars and .bak files.
-func (s *Stack) stateFiles(ctx context.Context) ([]backends.Object, error) {
-	folder, prefix := path.Split(s.StateKey())
-	files, _, err := s.Store().Children(ctx, folder, prefix)
-	return slices.DeleteFunc(files, func(file backends.Object) bool {
-		name, _, ok := splitStateKey(file.Key)
-		return !ok || name != s.name
-	}), err
+// Exists reports whether the stack has a checkpoint, a lock or a history.
+func (s *Stack) Exists(ctx context.Context) (bool, error) {
+	found, err := s.list(ctx)
+	if err != nil || len(found.variants) > 0 {
+		return err == nil, err
+	}
+	if held, err := s.readLocks(ctx); err != nil || len(held) > 0 {
+		return err == nil, err
+	}
+	return s.Existed(ctx)
 }
+
+func (s *Stack) list(ctx context.Context) (listing, error) {
+	var found listing
+	files, err := s.stateFiles(ctx, "", sidecarSuffix)
+	for _, file := range files {
+		_, suffix, _ := splitStateKey(file.Key)
+		found.add(file, suffix)
+	}
+	return found, err
+}
+
+// stateFiles returns the checkpoint's variants that have one of the suffixes, in Pulumi's order.
+func (s *Stack) stateFiles(ctx context.Context, suffixes ...string) ([]backends.Object, error) {
+	var keys []string
+	for _, compression := range []checkpoint.Compression{checkpoint.Plain, checkpoint.Gzip, checkpoint.Zstd} {
+		for _, suffix := range suffixes {
+			keys = append(keys, s.StateKey()+string(compression)+suffix)
+		}
+	}
+	if !s.inFolder() {
+		folder, prefix := path.Split(s.StateKey())
+		files, _, err := s.Store().Children(ctx, folder, prefix)
+		return slices.DeleteFunc(files, func(file backends.Object) bool { return !slices.Contains(keys, file.Key) }), err
+	}
+	// A bucket lists by prefix in one request, but a folder would be read whole for every stack in it.
+	var files []backends.Object
+	for _, key := range keys {
+		if file, err := s.Store().Stat(ctx, key); err == nil {
+			files = append(files, file)
+		} else if !errors.Is(err, backends.ErrNotFound) {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+func (s *Stack) inFolder() bool { return strings.HasPrefix(s.backend.url, "file:") }
 
 // Inspect implements [backends.Stack]. It checks the sidecar, which only a file backend reads.
 func (s *Stack) Inspect(ctx context.Context, seen backends.Observation) ([]backends.Damage, error) {
-	if seen.Sidecar.Key == "" || !strings.HasPrefix(s.Store().URL(), "file:") {
+	if seen.Sidecar.Key == "" || !s.inFolder() {
 		return nil, nil
 	}
 	data, sidecar, err := backends.Read(ctx, s.Store(), seen.Sidecar.Key, smallFile)
@@ -143,10 +177,9 @@ func (s *Stack) Existed(ctx context.Context) (bool, error) {
 
 // Copies implements [backends.CheckpointStack]: the .bak files, the history and the backups.
 func (s *Stack) Copies(ctx context.Context) ([]backends.Object, error) {
-	files, filesErr := s.stateFiles(ctx)
+	files, filesErr := s.stateFiles(ctx, backupSuffix)
 	history, historyErr := s.newest(ctx, historyFolder, ".checkpoint.json")
 	backups, backupsErr := s.newest(ctx, backupsFolder, ".json")
-	files = slices.DeleteFunc(files, func(file backends.Object) bool { return !strings.HasSuffix(file.Key, backupSuffix) })
 	return slices.Concat(files, history, backups), cmp.Or(filesErr, historyErr, backupsErr)
 }
 

@@ -1,0 +1,158 @@
+// Package config reads the file that tells a scheduled sweep its targets and each stack's policy.
+package config
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"stateguard/backends"
+	"stateguard/internal/target"
+	"stateguard/internal/text"
+)
+
+const maxSize = 4 << 20
+
+// A File is a config file. Its paths are relative to its own directory.
+type File struct {
+	Version       int      `yaml:"version"`
+	Targets       []string `yaml:"targets"`
+	DynamoDBTable string   `yaml:"dynamodb-table"`
+	Rules         []string `yaml:"rules"`
+	Defaults      Policy   `yaml:"defaults"`
+	// Stacks are tried in order, and the first that matches a stack lies over the defaults.
+	Stacks []Entry `yaml:"stacks"`
+}
+
+// An Entry is the policy of the stacks that match it.
+type Entry struct {
+	// Match is spelled like --stack.
+	Match string `yaml:"match"`
+	// Backend, if set, is how the URL of the stack's backend must begin.
+	Backend string `yaml:"backend"`
+	Policy  `yaml:",inline"`
+}
+
+// A Policy has nil for what it leaves open.
+type Policy struct {
+	// StaleAfter may be "never", to take back the default.
+	StaleAfter  *StaleAfter `yaml:"stale-after"`
+	ReportOnly  *bool       `yaml:"report-only"`
+	Ignore      *bool       `yaml:"ignore"`
+	AdoptLikely *bool       `yaml:"adopt-likely"`
+	// Env is added to the environment of the stack's plugins and secrets manager.
+	Env map[string]string `yaml:"env"`
+}
+
+// StaleAfter is a positive duration, or zero for "never".
+type StaleAfter Duration
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (s *StaleAfter) UnmarshalText(value []byte) error {
+	if string(value) == "never" {
+		return nil
+	}
+	if err := (*Duration)(s).UnmarshalText(value); err != nil || *s > 0 {
+		return err
+	}
+	return errors.New("stale-after must be longer than zero, or never")
+}
+
+// Load reads and checks a config file.
+func Load(path string) (*File, error) {
+	source, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("read the config: %w", err)
+	}
+	defer func() { _ = source.Close() }()
+	data, err := io.ReadAll(io.LimitReader(source, maxSize+1))
+	var file *File
+	if err == nil {
+		file, err = parse(data)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	for _, paths := range [][]string{file.Targets, file.Rules} {
+		for i, value := range paths {
+			if !strings.Contains(value, "://") && !filepath.IsAbs(value) {
+				paths[i] = filepath.Join(filepath.Dir(path), value)
+			}
+		}
+	}
+	return file, nil
+}
+
+func parse(data []byte) (*File, error) {
+	if len(data) > maxSize {
+		return nil, fmt.Errorf("it is larger than the limit of %d MiB", maxSize>>20)
+	}
+	data, err := text.Decode(data)
+	if err != nil {
+		return nil, err
+	}
+	var file File
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	decoder.KnownFields(true)
+	if err := decoder.Decode(&file); err != nil && !errors.Is(err, io.EOF) {
+		return nil, explain(err)
+	}
+	if err := decoder.Decode(new(yaml.Node)); !errors.Is(err, io.EOF) {
+		return nil, errors.New("it holds more than one YAML document; join them into one")
+	}
+	if file.Version != 1 {
+		return nil, errors.New("it must say \"version: 1\"")
+	}
+	for i, entry := range file.Stacks {
+		if _, err := target.ParsePattern(entry.Match); err != nil {
+			return nil, fmt.Errorf("match in entry %d of stacks: %w", i+1, err)
+		}
+	}
+	return &file, nil
+}
+
+func explain(err error) error {
+	message := regexp.MustCompile(`field (\S+) not found in type \S+`).ReplaceAllString(err.Error(), `unknown key "$1"`)
+	message = strings.NewReplacer("yaml: unmarshal errors:\n  ", "", "\n  ", "; ").Replace(message)
+	return fmt.Errorf("%s; docs/cron.md lists the keys", message)
+}
+
+// For returns the policy of a stack. A nil File has none.
+func (f *File) For(stack backends.Info) Policy {
+	if f == nil {
+		return Policy{}
+	}
+	at := slices.IndexFunc(f.Stacks, func(e Entry) bool {
+		return target.Pattern(e.Match).Matches(stack) && strings.HasPrefix(stack.Backend, e.Backend)
+	})
+	if at < 0 {
+		return f.Defaults
+	}
+	own, merged := f.Stacks[at].Policy, Policy{Env: map[string]string{}}
+	merged.StaleAfter = cmp.Or(own.StaleAfter, f.Defaults.StaleAfter)
+	merged.ReportOnly = cmp.Or(own.ReportOnly, f.Defaults.ReportOnly)
+	merged.Ignore = cmp.Or(own.Ignore, f.Defaults.Ignore)
+	merged.AdoptLikely = cmp.Or(own.AdoptLikely, f.Defaults.AdoptLikely)
+	maps.Copy(merged.Env, f.Defaults.Env)
+	maps.Copy(merged.Env, own.Env)
+	return merged
+}
+
+// Environ returns Env as "NAME=value", sorted.
+func (p Policy) Environ() []string {
+	var variables []string
+	for _, name := range slices.Sorted(maps.Keys(p.Env)) {
+		variables = append(variables, name+"="+p.Env[name])
+	}
+	return variables
+}
