@@ -10,14 +10,11 @@ import (
 	"github.com/xrash/smetrics"
 )
 
-const (
-	envPrefix      = "STATEGUARD_"
-	completionFlag = "--generate-bash-completion"
-)
+const envPrefix = "STATEGUARD_"
 
 // flagsFirst moves a command's flags in front of its arguments, since the parser stops at the first argument.
 func flagsFirst(app *cli.App, args []string) ([]string, error) {
-	if len(args) == 0 || strings.HasPrefix(args[0], "-") || args[0] == "help" || args[len(args)-1] == completionFlag {
+	if len(args) == 0 || strings.HasPrefix(args[0], "-") || args[0] == "help" {
 		return args, nil
 	}
 	command := app.Command(args[0])

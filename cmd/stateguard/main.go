@@ -13,6 +13,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"stateguard/internal/report"
+	"stateguard/internal/startup"
 	"stateguard/internal/text"
 )
 
@@ -20,6 +21,10 @@ import (
 var version string
 
 func main() {
+	startup.Done()
+	if code, handled := helperMain(os.Args); handled {
+		os.Exit(code)
+	}
 	os.Exit(execute(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 
@@ -58,11 +63,10 @@ OpenTofu state, and settles them on evidence. Start with ` + "`stateguard scan`"
 Exit status: 0 nothing is wrong, or it was all repaired; 1 stateguard could not do its job;
 2 something needs attention; 3 a stack that was asked for by name is busy.`,
 		Commands: []*cli.Command{
-			scanCommand(), repairCommand(), unlockCommand(), undoCommand(),
+			scanCommand(), repairCommand(), unlockCommand(), undoCommand(), runCommand(), historyCommand(), completionCommand(),
 		},
 		// URNs and IDs may hold commas.
 		DisableSliceFlagSeparator: true,
-		EnableBashCompletion:      true,
 		OnUsageError:              usageError,
 		ExitErrHandler:            func(*cli.Context, error) {},
 	}

@@ -77,6 +77,7 @@ func newSession(c *cli.Context) (*session, error) {
 	s.engine = &repair.Engine{
 		Yes: c.Bool("yes"), Input: c.App.Reader, RuleFiles: c.StringSlice("rules"),
 		Parallelism: int(min(c.Uint("parallel"), 1024)),
+		Witnesses:   []repair.Witness{runWitness()},
 		Progress:    s.progress.Say, Finished: s.progress.Count,
 		LockFlags: s.given("exclusive", "unique-hostname", "stale-after", "pods"),
 		PlanFlags: s.given("config", "settle", "call-timeout", "adopt-likely", "delete-orphans", "restore", "mend-digest",

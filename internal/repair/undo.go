@@ -49,12 +49,12 @@ func (t *task) undo(ctx context.Context) error {
 	t.row.Notes = []string{fmt.Sprintf("undo of the repair by %s, %s ago (receipt %s)", last.By, text.Age(v.Now.Sub(last.Time)), last.ID)}
 	for _, p := range last.Pending {
 		if outcome := report.Outcome(p.Action, true); outcome != "" {
-			t.row.Notes = append(t.row.Notes, fmt.Sprintf("%s is pending again afterwards; that repair: %s", p.Resource(), outcome))
+			t.row.Notes = append(t.row.Notes, fmt.Sprintf("pending again after it: %s (%s then)", p.Resource(), outcome))
 		}
 	}
 	for _, d := range last.Damage {
-		if d.Action != report.Keep {
-			t.row.Notes = append(t.row.Notes, "afterwards it may have this damage again: "+d.Reason)
+		if d.Action != report.Keep && d.Kind != kindLock {
+			t.row.Notes = append(t.row.Notes, "damaged again after it: "+d.Reason)
 		}
 	}
 	if confirmed, err := t.confirm(ctx); !confirmed {
