@@ -35,7 +35,8 @@ type search struct {
 func (r *resolver) look(ctx context.Context, e *entry) *search {
 	s := &search{}
 	if e.knownID != "" {
-		s.follow(ctx, e, rules.Route{ID: rules.Literal(e.knownID)})
+		noImport := slices.ContainsFunc(e.kind.Rule.Routes, func(route rules.Route) bool { return route.NoImport })
+		s.follow(ctx, e, rules.Route{ID: rules.Literal(e.knownID), NoImport: noImport})
 		return s
 	}
 	s.followAll(ctx, e, e.kind.Rule.Routes)

@@ -110,7 +110,14 @@ func (t *trip) saysNone(err error, also rules.Pattern) bool {
 
 // visit reads one ID, and keeps the resource unless it cannot be this create's.
 func (t *trip) visit(ctx context.Context, id string) error {
-	live, err := t.session.provider.Read(ctx, t.URN, t.Type, plugin.Resource{ID: id})
+	known := plugin.Resource{ID: id}
+	if t.route.NoImport {
+		if t.sealed != nil {
+			return errSealed
+		}
+		known.Inputs, known.Outputs = t.inputs, t.inputs.Bare()
+	}
+	live, err := t.session.provider.Read(ctx, t.URN, t.Type, known)
 	if err != nil && !t.saysNone(err, rules.Pattern{}) {
 		return fmt.Errorf("reading it: %w", err)
 	}
@@ -176,6 +183,11 @@ func (t *trip) ownerOf(ctx context.Context, c *candidate) (*checkpoint.Resource,
 			return nil, plainErrorf("the state records %s for this URN already, but perhaps not this very resource", c.id)
 		}
 		return r, nil
+	}
+	for _, r := range t.session.recorded.byURN[t.URN] {
+		if !r.PendingReplacement && c.fingerprint != "" && strings.EqualFold(Fingerprint(*r), c.fingerprint) {
+			return r, nil // It is stored under another form of its ID.
+		}
 	}
 	if t.route.Searches() || t.knownID != "" {
 		return nil, nil //nolint:nilnil // Having no owner is the usual case.

@@ -107,9 +107,10 @@ type Route struct {
 	Only   string     `yaml:"only"` // "pulumi" or "bridge"
 
 	NotFound Pattern    `yaml:"notFound"`
-	Present  Conditions `yaml:"present"` // on outputs; if one fails, nothing is there
-	Match    Strings    `yaml:"match"`   // inputs that identify it, as "input" or "input=output"
-	Strict   bool       `yaml:"strict"`  // a read succeeds whenever the parent exists
+	Present  Conditions `yaml:"present"`  // on outputs; if one fails, nothing is there
+	Match    Strings    `yaml:"match"`    // inputs that identify it, as "input" or "input=output"
+	Strict   bool       `yaml:"strict"`   // a read succeeds whenever the parent exists
+	NoImport bool       `yaml:"noImport"` // the provider reads it by its inputs, not by its ID
 	Proof    *bool      `yaml:"proof"`
 }
 

@@ -10,7 +10,7 @@ import (
 
 // formats reads the {{snake_case}} formats that Google's provider lists.
 func (s subject) formats() []rules.Route {
-	if strings.Contains(strings.ToLower(memberOf(s.kind.Type)), "iam") && s.has("role") {
+	if isGrant(s.kind.Type) {
 		return s.iamFormats()
 	}
 	var routes []rules.Route
@@ -25,15 +25,24 @@ func (s subject) formats() []rules.Route {
 			break
 		}
 	}
-	if len(routes) > 1 && routes[0].Proves() {
-		return routes[:1]
+	return s.guardShortForms(routes)
+}
+
+// guardShortForms makes each route after the first check what its format may leave to the provider's defaults.
+func (s subject) guardShortForms(routes []rules.Route) []rules.Route {
+	for i := 1; i < len(routes); i++ {
+		for _, key := range []string{"project", "location", "region", "zone"} {
+			if s.has(key) {
+				routes[i].Match = append(routes[i].Match, key)
+			}
+		}
 	}
 	return routes
 }
 
 func (s subject) listedFormats() []string {
 	var formats []string
-	listed := regexp.MustCompile("(?m)^(?:\\* +`?|\\$ (?:pulumi|terraform) import \\S+ \\S+ \"?)([^\\s`\"]*\\{\\{[^\\s`\"]*)[`\"]?\\s*$")
+	listed := regexp.MustCompile("(?m)^ *(?:\\* +`?|\\$ (?:pulumi|terraform) import \\S+ \\S+ \"?)([^\\s`\"]*\\{\\{[^\\s`\"]*)[`\"]?\\s*$")
 	for _, match := range listed.FindAllStringSubmatch(s.docs, -1) {
 		if !slices.Contains(formats, match[1]) {
 			formats = append(formats, match[1])
@@ -117,8 +126,11 @@ func (s subject) inputFor(placeholder string, last bool) (key string, sure bool)
 	}
 	for _, other := range []string{stem, stem + "Id", stem + "Name"} {
 		if s.has(other) {
-			return other, !last
+			return other, !last || isGrant(s.kind.Type)
 		}
+	}
+	if last && isGrant(s.kind.Type) && s.has("name") {
+		return "name", true
 	}
 	if last {
 		return s.ownName(), false
@@ -139,14 +151,19 @@ func (s subject) iamFormats() []rules.Route {
 		if !ok {
 			continue
 		}
-		routes := s.byID(resource+" {role}[ {member}][ {condition.title}]", exact && example != nil)
+		const grant = " {role}[ {member}][ {condition.title}]"
+		routes := s.byID(resource+grant, exact && example != nil)
+		// The shortest form, the resource's name alone, is the one that every provider version accepts.
+		if name := resource[strings.LastIndexByte(resource, '{'):]; name != resource && strings.HasSuffix(name, "}") {
+			routes = s.guardShortForms(append(routes, s.byID(name+grant, false)...))
+		}
 		for i := range routes {
 			routes[i].Strict = true
 			// A binding whose role nobody holds is read as one without members.
 			if held, err := rules.ParseCondition("member|members"); err == nil {
 				routes[i].Present = rules.Conditions{held}
 			}
-			routes[i].NotFound = rules.MustPattern(`(?i)cannot find binding|couldn't find a binding`)
+			routes[i].NotFound = rules.MustPattern(`(?i)cannot find binding`)
 		}
 		return routes
 	}

@@ -42,7 +42,7 @@ type subject struct {
 func (s *Schema) Routes(kind rules.Kind, inputs props.Value) []rules.Route {
 	resource := s.resources[kind.Type]
 	_, docs, _ := strings.Cut(resource.Get("description").Str, "## Import")
-	sub := subject{kind, inputs, docs}
+	sub := subject{kind, inputs, strings.ReplaceAll(docs, "<break>", "\n")}
 	var routes []rules.Route
 	switch kind.Family {
 	case "azure-native":
@@ -68,16 +68,22 @@ func (s *Schema) Routes(kind rules.Kind, inputs props.Value) []rules.Route {
 
 // IsOwnName reports whether an input holds the name of the resource itself, and not of another.
 func IsOwnName(token, key string) bool {
-	if key == "name" || key == "metadata.name" || key == "identifier" {
-		return true
-	}
 	member, key := strings.TrimSuffix(strings.ToLower(memberOf(token)), "v2"), strings.ToLower(key)
+	if key == "name" || key == "metadata.name" || key == "identifier" {
+		return !isGrant(token)
+	}
 	for _, suffix := range []string{"name", "identifier", "id", ""} {
 		if stem, ok := strings.CutSuffix(key, suffix); ok && len(stem) > 2 && strings.HasSuffix(member, stem) {
 			return suffix != "" || stem == "bucket" || stem == "domain"
 		}
 	}
 	return false
+}
+
+// isGrant reports whether a type is an IAM member or binding, whose inputs name the resource that it is on.
+func isGrant(token string) bool {
+	member := strings.ToLower(token)
+	return strings.HasSuffix(member, "iammember") || strings.HasSuffix(member, "iambinding")
 }
 
 func memberOf(token string) string { return token[strings.LastIndexByte(token, ':')+1:] }
