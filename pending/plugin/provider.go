@@ -46,6 +46,28 @@ type Provider struct {
 
 // Start finds, starts and configures a provider. The caller must Close it.
 func (h Host) Start(ctx context.Context, in Instance) (*Provider, error) {
+	p, err := h.run(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.configure(ctx); err != nil {
+		p.Close()
+		return nil, fmt.Errorf("configuring the %s provider: %w", in.Package, err)
+	}
+	return p, nil
+}
+
+// Schema returns a plugin's schema without configuring it, so that no credentials are needed.
+func (h Host) Schema(ctx context.Context, spec Spec) (string, error) {
+	p, err := h.run(ctx, Instance{Package: spec.Name, Spec: spec})
+	if err != nil {
+		return "", err
+	}
+	defer p.Close()
+	return p.Schema(ctx)
+}
+
+func (h Host) run(ctx context.Context, in Instance) (*Provider, error) {
 	path, err := Find(in.Spec, h.Env, h.Dir)
 	if err != nil {
 		return nil, err
@@ -54,10 +76,6 @@ func (h Host) Start(ctx context.Context, in Instance) (*Provider, error) {
 	if err := p.connect(ctx, path, h); err != nil {
 		p.Close()
 		return nil, fmt.Errorf("starting the provider plugin %s: %w", in.Spec, err)
-	}
-	if err := p.configure(ctx); err != nil {
-		p.Close()
-		return nil, fmt.Errorf("configuring the %s provider: %w", in.Package, err)
 	}
 	return p, nil
 }

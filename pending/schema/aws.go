@@ -23,7 +23,7 @@ func (s subject) exampleImport() string {
 // often a list of identity fields.
 func (s subject) identityFields() []rules.Route {
 	example := s.exampleImport()
-	identity, prose := s.requiredIdentity(), s.fieldsInProse()
+	identity, prose := s.identity("Required"), s.fieldsInProse()
 	if strings.HasPrefix(example, "arn:") && len(identity) < 2 && len(prose) < 2 {
 		if routes := s.arnGuess(example); routes != nil {
 			return routes
@@ -37,6 +37,7 @@ func (s subject) identityFields() []rules.Route {
 		return nil
 	}
 	agreed := len(identity) == 0 || slices.Equal(slices.Sorted(slices.Values(identity)), slices.Sorted(slices.Values(fields)))
+	agreed = agreed && !s.hasOtherForms()
 	if len(fields) == 1 {
 		value := s.inputs.Field(fields[0]).Text()
 		plain := !strings.ContainsAny(example, "/:,|") || strings.HasPrefix(example, "arn:") && strings.HasPrefix(value, "arn:")
@@ -48,14 +49,21 @@ func (s subject) identityFields() []rules.Route {
 	if separator == "" {
 		return nil
 	}
-	return s.joined(fields, separator, agreed && (len(fields) == 2 || slices.Equal(identity, prose)))
+	return s.joined(fields, separator, agreed, slices.Equal(identity, prose))
 }
 
-// joined returns the route for fields around a separator. Two fields are also tried the other way round.
-func (s subject) joined(fields []string, separator string, proof bool) []rules.Route {
-	routes := s.byID("{"+strings.Join(fields, "}"+separator+"{")+"}", proof)
+// hasOtherForms reports whether the ID may have more parts than the required ones.
+func (s subject) hasOtherForms() bool {
+	optional := slices.DeleteFunc(s.identity("Optional"), func(field string) bool { return field == "region" || field == "accountId" })
+	return slices.ContainsFunc(optional, s.has) || strings.Count(s.docs, "$ pulumi import ") > 1
+}
+
+// joined returns the routes for fields around a separator. Unless their order is certain, two fields are
+// tried both ways, and more prove nothing.
+func (s subject) joined(fields []string, separator string, proof, ordered bool) []rules.Route {
+	routes := s.byID("{"+strings.Join(fields, "}"+separator+"{")+"}", proof && (ordered || len(fields) == 2))
 	if len(fields) == 2 {
-		routes = append(routes, s.byID("{"+fields[1]+"}"+separator+"{"+fields[0]+"}", false)...)
+		routes = append(routes, s.byID("{"+fields[1]+"}"+separator+"{"+fields[0]+"}", proof && !ordered)...)
 	}
 	return routes
 }
@@ -64,9 +72,10 @@ func (s subject) hasAll(fields []string) bool {
 	return !slices.ContainsFunc(fields, func(field string) bool { return !s.has(field) })
 }
 
-func (s subject) requiredIdentity() []string {
-	_, section, _ := strings.Cut(s.docs, "#### Required")
+func (s subject) identity(heading string) []string {
+	_, section, _ := strings.Cut(s.docs, "#### "+heading)
 	section, _, _ = strings.Cut(section, "#### ")
+	section, _, _ = strings.Cut(section, "Using `")
 	return captures(regexp.MustCompile("(?m)^[*-] `(\\w+)`"), section)
 }
 
@@ -120,11 +129,8 @@ func (s subject) identifier(getter gjson.Result) []rules.Route {
 	for _, required := range getter.Get("inputs.required").Array() {
 		fields = append(fields, required.Str)
 	}
-	switch {
-	case len(fields) == 0 || !s.hasAll(fields):
+	if len(fields) == 0 || !s.hasAll(fields) {
 		return nil
-	case len(fields) == 1:
-		return s.byID("{"+fields[0]+"}", true)
 	}
-	return s.joined(fields, "|", len(fields) == 2)
+	return s.joined(fields, "|", true, len(fields) == 1)
 }

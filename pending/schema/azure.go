@@ -79,10 +79,11 @@ func (s subject) exampleID() []rules.Route {
 		return routes
 	}
 	// An extension resource may hang under any parent, so its example's proves nothing.
-	extension := len(steps) > 3 && strings.HasPrefix(last.collection, "providers/") || s.has("scope")
-	fixedName := slices.Contains([]string{"default", "current"}, strings.ToLower(last.name))
+	extension := len(steps) > 3 && strings.HasPrefix(last.collection, "providers/") || strings.HasPrefix(s.inputs.Field("scope").Text(), "/")
+	// A fixed word or a GUID at the end of the example is not the resource's name.
+	notName := regexp.MustCompile(`(?i)^(default|current)$|^\w{8}-\w{4}-\w{4}-|^[0-9a-f]{12,}$`).MatchString(last.name)
 	var templates []string
-	sure := !extension && !fixedName
+	sure := !extension && !notName
 	for depth := len(parents); depth >= 1; depth-- {
 		starts := s.idsOf(parents[:depth])
 		if depth == 1 {

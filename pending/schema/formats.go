@@ -67,6 +67,9 @@ func (s subject) fill(format string) (template string, exact, ok bool) {
 			}
 			return "", false, false
 		}
+		if strings.HasPrefix(key, "$") { // {{zone}} in managedZones/{{zone}} is not the provider's.
+			sure = sure && regexp.MustCompile(`(^|(^|/)(projects|regions|zones|locations|namespaces)/|^/)$`).MatchString(literal)
+		}
 		exact, done, used = exact && sure, place[1], append(used, key)
 		value := s.inputs.Field(key).Text()
 		switch {
@@ -124,6 +127,9 @@ func (s subject) inputFor(placeholder string, last bool) (key string, sure bool)
 		// A resource with a parent may take its place from there, and not from the provider.
 		return "$" + stem, stem == "project" || !s.has("location") && !s.has("zone") && !s.has("region")
 	}
+	if key == "location" && s.kind.Package.Scope["region"] != nil {
+		return "$region", false
+	}
 	for _, other := range []string{stem, stem + "Id", stem + "Name"} {
 		if s.has(other) {
 			return other, !last || isGrant(s.kind.Type)
@@ -141,7 +147,7 @@ func (s subject) inputFor(placeholder string, last bool) (key string, sure bool)
 // iamFormats reads the documentation that an IAM member, binding and policy share. A member or a binding
 // is imported as its resource, its role and its member, with spaces between.
 func (s subject) iamFormats() []rules.Route {
-	example := regexp.MustCompile(`import \S+(?i:iam_?member)\S* \S+ "(\S*\{\{\S*) \S*roles/`).FindStringSubmatch(s.docs)
+	example := regexp.MustCompile(`import \S+(?i:iam_?member)\S* (?:\S+ )?"(\S*\{\{\S*) \S*roles/`).FindStringSubmatch(s.docs)
 	formats := s.listedFormats()
 	if example != nil {
 		formats = slices.Insert(formats, 0, example[1])

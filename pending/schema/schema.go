@@ -37,12 +37,15 @@ type subject struct {
 	docs   string // the type's Import section
 }
 
+func (s *Schema) subject(kind rules.Kind, inputs props.Value) subject {
+	_, docs, _ := strings.Cut(s.resources[kind.Type].Get("description").Str, "## Import")
+	return subject{kind, inputs, strings.ReplaceAll(docs, "<break>", "\n")}
+}
+
 // Routes returns the routes for a resource with these inputs, best first. Only those that the provider's
 // documentation fixes beyond doubt count as proof.
 func (s *Schema) Routes(kind rules.Kind, inputs props.Value) []rules.Route {
-	resource := s.resources[kind.Type]
-	_, docs, _ := strings.Cut(resource.Get("description").Str, "## Import")
-	sub := subject{kind, inputs, strings.ReplaceAll(docs, "<break>", "\n")}
+	resource, sub := s.resources[kind.Type], s.subject(kind, inputs)
 	var routes []rules.Route
 	switch kind.Family {
 	case "azure-native":
@@ -70,7 +73,7 @@ func (s *Schema) Routes(kind rules.Kind, inputs props.Value) []rules.Route {
 func IsOwnName(token, key string) bool {
 	member, key := strings.TrimSuffix(strings.ToLower(memberOf(token)), "v2"), strings.ToLower(key)
 	if key == "name" || key == "metadata.name" || key == "identifier" {
-		return !isGrant(token)
+		return !isGrant(token) && !strings.HasSuffix(member, "iampolicy")
 	}
 	for _, suffix := range []string{"name", "identifier", "id", ""} {
 		if stem, ok := strings.CutSuffix(key, suffix); ok && len(stem) > 2 && strings.HasSuffix(member, stem) {
