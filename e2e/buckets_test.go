@@ -137,7 +137,7 @@ func TestRestrictedCredentials(t *testing.T) {
 
 	reader := allowed("s3:ListBucket", "s3:GetObject")
 	expect(t, "status for a reader", reader.StackReport(2, "scan", bucket.URL).Status, "attention")
-	expectMention(t, "the error for a reader", reader.Stateguard(1, repair...).Output(), "s3:PutObject")
+	expectMention(t, "the error for a reader", reader.Stateguard(1, repair...).Output(), "s3:PutObject", "s3:DeleteObject")
 	expectMention(t, "the error without listing", allowed("s3:GetObject").Stateguard(1, "scan", bucket.URL).Output(), "s3:ListBucket")
 
 	// A lock of stateguard's own, once written with these, could never be removed.

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -77,6 +78,37 @@ func TestCrashedAWSDeploymentIsRecovered(t *testing.T) {
 	expect(t, "recorded queues", len(state.Named("orders")), 1)
 }
 
+func TestAdoptedAWSResourcesAreFinishedAndDestroyed(t *testing.T) {
+	t.Parallel()
+	const password = "hunter2-parameter"
+	created := resources(topic("alerts", "displayName: Alerts, tags: {Team: checkout}", ""),
+		declare("assets", "aws:S3Bucket", "bucket: assets-shop-dev, forceDestroy: true, tags: {Team: checkout}", ""),
+		declare("password", "aws:SsmParameter", `name: /shop/dev/password, type: SecureString, value: {"fn::secret": `+password+"}", ""))
+	project, cloud := newAWSProject(t, created+network+
+		declare("orders", "aws:SqsQueue", "", "")+declare("logs", "aws:S3Bucket", "bucket: logs-shop-dev", ""))
+	project.Crash(cloud.HoldAfter(lab.Action("CreateTopic")), cloud.HoldAfter(lab.Action("PutParameter")),
+		cloud.HoldAfter(lab.Path(http.MethodPut, "/assets-shop-dev")), cloud.HoldBefore(lab.Path(http.MethodPut, "/logs-shop-dev")),
+		cloud.HoldBefore(lab.Action("CreateVpc")), cloud.HoldBefore(lab.Action("CreateQueue")))
+
+	expect(t, "verdicts", repairNow(project.Shell, 0).Verdicts(), verdicts{
+		"alerts": "creating found adopt", "assets": "creating found adopt", "password": "creating found adopt",
+		"network": "creating absent drop", "orders": "creating absent drop", "logs": "creating absent drop",
+	})
+	if strings.Contains(filesUnder(t, project.Backend.Name), password) {
+		t.Error("the parameter's value is stored in plain text")
+	}
+
+	project.Program(created)
+	expect(t, "the next up, but for updates that finish adopted creates", withoutUpdates(project.Up()), nil)
+	expect(t, "tags of the bucket", lab.Elements(cloud.S3(http.MethodGet, "/assets-shop-dev?tagging"), "Value"), []string{"checkout"})
+
+	// The cloud never shows forceDestroy, and without it a bucket that holds an object cannot be destroyed.
+	cloud.S3(http.MethodPut, "/assets-shop-dev/logo")
+	project.Pulumi("destroy", "--yes", "--skip-preview")
+	expect(t, "buckets", lab.Elements(cloud.S3(http.MethodGet, "/"), "Name"), nil)
+	expect(t, "topics", topicARNs(cloud), nil)
+}
+
 func TestCreateThatLandsWhileSettlingIsAdopted(t *testing.T) {
 	t.Parallel()
 	project, cloud := newAWSProject(t, resources(role("worker", "", "")))
@@ -127,4 +159,19 @@ func TestNamesakesOfOtherOwnersAreNotAdopted(t *testing.T) {
 	expect(t, "dropped role", recordedIDs(state, "old"), nil)
 	expect(t, "adopted role", recordedIDs(state, "recent"), []string{"auditor"})
 	expect(t, "adopted topic", recordedIDs(state, "alerts"), topicARNs(cloud))
+}
+
+func TestAnotherRegionProvesNoAbsence(t *testing.T) {
+	t.Parallel()
+	// The default provider takes its region from the environment, so only the recorded topic tells it.
+	project, cloud := newAWSProject(t, resources(topic("anchor", "", ""), topic("alerts", "", afterAnchor)))
+	project.Crash(cloud.HoldAfter(lab.Action("CreateTopic", "alerts")))
+
+	result := project.With("AWS_REGION=eu-west-1").Run("stateguard", "repair", "--yes", "--settle", "0s")
+	if state := project.State(); len(state.Pending)+len(state.Named("alerts")) != 1 {
+		t.Fatalf("a topic that exists was forgotten:\n%s", result.Output())
+	}
+	repairNow(project.Shell, 0)
+	expect(t, "the next up", withoutUpdates(project.Up()), nil)
+	expect(t, "topics", len(topicARNs(cloud)), 2)
 }

@@ -1,9 +1,11 @@
 package e2e
 
 import (
+	"encoding/base64"
 	"fmt"
 	"net/http"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -100,6 +102,38 @@ func TestCrashedKubernetesDeploymentIsRecovered(t *testing.T) {
 		expect(t, "unfinished work of "+name, state.Named(name)[0].InitErrors, nil)
 	}
 	expect(t, "a further up", project.Up(), nil)
+}
+
+func TestAdoptedKubernetesObjectsCanBeChangedAndDestroyed(t *testing.T) {
+	t.Parallel()
+	lab.Tool(t, "pulumi-resource-kubernetes")
+	cluster := lab.NewCluster(t)
+	project := lab.NewProject(t, lab.Folder(t), cluster.Env)
+	const password = "hunter2-kubernetes"
+	program := func(version string) string {
+		return resources(
+			declare("login", "kubernetes:core/v1:Secret", "stringData: {password: "+password+version+"}", ""),
+			declare("settings", "kubernetes:core/v1:ConfigMap", "metadata: {name: settings, labels: {version: "+version+"}}, data: {mode: fast}", ""),
+			declare("reader", "kubernetes:rbac.authorization.k8s.io/v1:ClusterRole", "rules: [{apiGroups: [apps], resources: [deployments], verbs: ["+version+"]}]", ""))
+	}
+	project.Program(program("get"))
+	project.Crash(cluster.HoldAfter(lab.Path(http.MethodPatch, "/secrets/")),
+		cluster.HoldAfter(lab.Path(http.MethodPatch, "/configmaps/")), cluster.HoldAfter(lab.Path(http.MethodPatch, "/clusterroles/")))
+
+	// A name given in the program is tied to the run by a creation time, which the cluster keeps to the second.
+	expect(t, "status", repairNow(project.Shell, 0, "--adopt-likely").Status, "repaired")
+	stored := filesUnder(t, project.Backend.Name)
+	if strings.Contains(stored, password) || strings.Contains(stored, base64.StdEncoding.EncodeToString([]byte(password))) {
+		t.Error("the Secret is stored in plain text")
+	}
+	expect(t, "the next up", project.Up(), nil)
+
+	// Under another field manager than the create's, these changes would conflict.
+	project.Program(program("list"))
+	expect(t, "an up that changes each", project.Up(),
+		[]string{"create-replacement login", "delete-replaced login", "replace login", "update reader", "update settings"})
+	project.Pulumi("destroy", "--yes", "--skip-preview")
+	expect(t, "objects after destroy", append(objectIDs(cluster, "secrets"), objectIDs(cluster, "configmaps")...), nil)
 }
 
 func TestPodStartTimesDecideOnLocks(t *testing.T) {

@@ -62,6 +62,12 @@ func (a *AWS) JSON(service, target, body string) string {
 	return mustSend(a.t, http.DefaultClient, signedRequest(a.t, service, http.MethodPost, a.URL+"/", header, body))
 }
 
+// S3 makes a call with no body, such as ("GET", "/bucket?tagging").
+func (a *AWS) S3(method, path string) string {
+	a.t.Helper()
+	return mustSend(a.t, http.DefaultClient, signedRequest(a.t, "s3", method, a.URL+path, nil, ""))
+}
+
 // Elements returns the text of every XML element with the given name.
 func Elements(xml, name string) []string {
 	var texts []string

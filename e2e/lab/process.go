@@ -140,6 +140,18 @@ func (p *Process) Kill() {
 	}
 }
 
+// ExpectNoSurvivors fails the test if anything that the ended process started lives on.
+func (p *Process) ExpectNoSurvivors() {
+	p.t.Helper()
+	// A large plugin that has been killed takes a moment to go.
+	for deadline := time.Now().Add(30 * time.Second); len(p.Survivors()) > 0; time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			p.t.Errorf("%s left the processes %v behind", p.cmd, p.Survivors())
+			return
+		}
+	}
+}
+
 // Survivors returns the ids of the live processes in this one's session.
 // Plugins have process groups of their own, but stay in the session.
 func (p *Process) Survivors() []int {

@@ -75,9 +75,7 @@ func (s *Shell) Stateguard(wantCode int, args ...string) Result {
 	s.T.Helper()
 	p := s.Start("stateguard", args...)
 	result := p.Wait()
-	if left := p.Survivors(); len(left) > 0 {
-		s.T.Errorf("stateguard left the processes %v behind", left)
-	}
+	p.ExpectNoSurvivors()
 	s.T.Logf("stateguard %s: exit %d\n%.6000s", strings.Join(args, " "), result.Code, result.Output())
 	if result.Code != wantCode {
 		s.T.Fatalf("stateguard exited with %d, want %d", result.Code, wantCode)
