@@ -21,7 +21,7 @@ type service interface {
 	// revisions lists the superseded versions of key, in any order.
 	revisions(ctx context.Context, key string) ([]Object, error)
 	head(ctx context.Context, key string) (Object, error)
-	// get reports a negative size if the reply does not state it.
+	// get reports a negative size if the reply leaves out the size or the time.
 	get(ctx context.Context, key, revision string) (io.ReadCloser, Object, error)
 	// imitate describes the object like, and returns a way to write others with its encryption and,
 	// if wholly is set, with all its attributes. With no like, the bucket's and the URL's defaults apply.
@@ -53,6 +53,16 @@ type bucket struct {
 	watcher     *watcher
 	// exists is set once a request has succeeded.
 	exists atomic.Bool
+}
+
+// serviceOf returns the cloud's part of a store, or the zero value if the store is not on that cloud.
+func serviceOf[S service](store Store) (found S, b *bucket) {
+	if part, ok := store.(*rooted); ok {
+		if b, ok = part.driver.(*bucket); ok {
+			found, _ = b.service.(S)
+		}
+	}
+	return found, b
 }
 
 func (b *bucket) url(folder string) string {

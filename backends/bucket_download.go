@@ -36,7 +36,7 @@ func (d *download) request() error {
 		return err
 	}
 	d.body = body
-	if object.Size < 0 || object.Modified.IsZero() {
+	if object.Size < 0 {
 		if object, err = d.describe(object); err != nil {
 			return err
 		}

@@ -190,9 +190,11 @@ func (g *gcsService) get(ctx context.Context, key, revision string) (io.ReadClos
 	if err != nil {
 		return nil, Object{}, err
 	}
-	modified, _ := http.ParseTime(response.Header.Get("Last-Modified"))
-	version := response.Header.Get("X-Goog-Generation")
-	return response.Body, Object{Key: key, Size: response.ContentLength, Modified: modified, Version: version}, nil
+	object := Object{Key: key, Size: response.ContentLength, Version: response.Header.Get("X-Goog-Generation")}
+	if object.Modified, err = http.ParseTime(response.Header.Get("Last-Modified")); err != nil {
+		object.Size = -1
+	}
+	return response.Body, object, nil
 }
 
 func (g *gcsService) imitate(ctx context.Context, like string, wholly bool) (Object, putFunc, error) {

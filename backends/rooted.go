@@ -62,6 +62,15 @@ func (s *rooted) Close() error {
 	return s.driver.Close()
 }
 
+// Whole returns the store for the whole of a store's bucket, and the prefix that the store has in it.
+// A folder is whole at the place where it was opened.
+func Whole(store Store) (whole Store, prefix string) {
+	if part, ok := store.(*rooted); ok {
+		return &rooted{driver: part.driver, borrowed: true}, part.prefix
+	}
+	return store, ""
+}
+
 // splitKey splits a key after its last slash.
 func splitKey(key string) (folder, name string) {
 	cut := strings.LastIndexByte(key, '/') + 1

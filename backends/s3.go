@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
@@ -24,6 +25,8 @@ type s3Service struct {
 	encryption types.ServerSideEncryption
 	kmsKey     *string
 	customer   customerKey
+	// config gives other AWS services the same account, region and endpoint.
+	config func(context.Context) (aws.Config, error)
 }
 
 type customerKey struct{ algorithm, key, digest *string }

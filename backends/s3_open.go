@@ -12,6 +12,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/aws/smithy-go/logging"
@@ -36,6 +37,15 @@ func openS3(ctx context.Context, name string, query url.Values, settings Setting
 		client: s3.New(options), bucket: &name, acl: types.ObjectCannedACL(settings.ACL), kmsKey: optional(query.Get("kmskeyid")),
 		onAWS: query.Get("endpoint") == "" && options.BaseEndpoint == nil,
 	}
+	s.config = func(ctx context.Context) (aws.Config, error) {
+		if settings.AWS != nil {
+			return *settings.AWS, nil
+		}
+		loaded, err := config.LoadDefaultConfig(ctx, config.WithRegion(options.Region),
+			config.WithSharedConfigProfile(query.Get("profile")), config.WithCredentialsProvider(options.Credentials))
+		loaded.BaseEndpoint = cmp.Or(loaded.BaseEndpoint, optional(query.Get("endpoint")))
+		return loaded, err
+	}
 	for _, known := range s.encryption.Values() {
 		if strings.EqualFold(string(known), query.Get("ssetype")) {
 			s.encryption = known
@@ -47,8 +57,21 @@ func openS3(ctx context.Context, name string, query url.Values, settings Setting
 	return s, nil
 }
 
+// AWSConfig returns the configuration for other AWS services in the account, region and endpoint of an S3 store.
+// It fails with [errors.ErrUnsupported] for any other store.
+func AWSConfig(ctx context.Context, store Store) (aws.Config, error) {
+	s, _ := serviceOf[*s3Service](store)
+	if s == nil {
+		return aws.Config{}, fmt.Errorf("%s is not on S3: %w", store.URL(), errors.ErrUnsupported)
+	}
+	return s.config(ctx)
+}
+
 // overAWS keeps the certificates and the proxy that the AWS configuration gave its client.
 func (w *watcher) overAWS(client aws.HTTPClient) *watcher {
+	if client == nil {
+		return w.over(nil)
+	}
 	if buildable, ok := client.(*awshttp.BuildableClient); ok {
 		client = buildable.WithTransportOptions(tuneTransport)
 	}
@@ -57,9 +80,9 @@ func (w *watcher) overAWS(client aws.HTTPClient) *watcher {
 }
 
 // s3Options lets gocloud read the URL, as it does for Pulumi, unless there is an explicit configuration.
-func s3Options(ctx context.Context, name string, query url.Values, config *aws.Config) (s3.Options, error) {
-	if config != nil {
-		return s3.NewFromConfig(*config, func(options *s3.Options) {
+func s3Options(ctx context.Context, name string, query url.Values, explicit *aws.Config) (s3.Options, error) {
+	if explicit != nil {
+		return s3.NewFromConfig(*explicit, func(options *s3.Options) {
 			options.BaseEndpoint = cmp.Or(optional(query.Get("endpoint")), options.BaseEndpoint)
 			options.UsePathStyle = query.Get("use_path_style") == "true"
 			options.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"time"
+
+	"stateguard/locks"
 )
 
 // The errors that a [Store] wraps. Any other error means "not known", never "not there".
@@ -80,6 +82,29 @@ type Store interface {
 // Read returns the content of the current version of key, which may hold at most limit bytes.
 func Read(ctx context.Context, store Store, key string, limit int64) ([]byte, Object, error) {
 	return ReadInto(ctx, store, Object{Key: key}, limit, nil)
+}
+
+// Observe completes the observation of a stack whose locks were just read, and whose state has one key.
+func Observe(ctx context.Context, store Store, stateKey string, held []locks.Lock) (Observation, error) {
+	state, err := store.Stat(ctx, stateKey)
+	if errors.Is(err, ErrNotFound) {
+		state = Object{}
+	} else if err != nil {
+		return Observation{}, err
+	}
+	now, err := store.Now(ctx)
+	return Observation{Now: now, Locks: held, State: state}, err
+}
+
+// Peek returns the first bytes of key, which tell what kind of file it is.
+func Peek(ctx context.Context, store Store, key string) ([]byte, error) {
+	const enough = 1 << 10
+	body, _, err := store.Open(ctx, key, "")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = body.Close() }()
+	return io.ReadAll(io.LimitReader(body, enough))
 }
 
 // ReadInto is [Read] for the key and revision of an object. It reuses buffer if the content fits.
