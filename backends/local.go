@@ -66,6 +66,16 @@ func openFileURL(rawURL string) (Store, error) {
 	return openDirectory(dir, parsed.Query().Get("prefix"))
 }
 
+// DirectoryOf returns the directory that a local store is rooted at, and the empty string for any other store.
+func DirectoryOf(store Store) string {
+	if part, ok := store.(*rooted); ok {
+		if directory, ok := part.driver.(*local); ok {
+			return directory.path(part.prefix)
+		}
+	}
+	return ""
+}
+
 func (d *local) checkRoot() error {
 	info, err := os.Stat(d.root)
 	switch {

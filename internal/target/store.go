@@ -13,6 +13,7 @@ import (
 
 	"stateguard/backends"
 	"stateguard/backends/pulumi"
+	"stateguard/backends/sst"
 )
 
 // Limits on the search for backends under a root.
@@ -60,9 +61,9 @@ func (f *Finder) inStore(ctx context.Context, store backends.Store, patterns pat
 	if errors.Is(rootErr, backends.ErrDenied) && s.rootIsBackend {
 		return nil, rootErr
 	}
-	sst, sstErr := f.sstStacks(ctx, store, s.objects)
+	stages, sstErr := f.sstStacks(ctx, store, s.objects)
 	terraform, terraformErr := f.terraformStacks(ctx, store, s.objects)
-	targets = slices.Concat(targets, s.targets, sst, terraform)
+	targets = slices.Concat(targets, s.targets, stages, terraform)
 	if err = errors.Join(sstErr, terraformErr); err == nil && len(targets) == 0 && !atRoot && s.backends == 0 {
 		err = fmt.Errorf("%w at %s; check the path or prefix", errNothingFound, store.URL())
 	}
@@ -163,7 +164,7 @@ func (s *survey) visit(ctx context.Context, folder string) ([]string, error) {
 		s.backends++
 	}
 	local := isLocal(s.store)
-	return slices.DeleteFunc(folders, func(below string) bool {
+	return slices.DeleteFunc(sst.WithoutHistory(folder, folders), func(below string) bool {
 		name := path.Base(below)
 		return name+"/" == pulumi.Folder || local && (strings.HasPrefix(name, ".") || name == "node_modules")
 	}), err
