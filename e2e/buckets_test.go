@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -147,4 +148,25 @@ func TestRestrictedCredentials(t *testing.T) {
 
 	allowed("s3:ListBucket", "s3:GetObject", "s3:PutObject", "s3:DeleteObject").Stateguard(0, repair...)
 	expect(t, "locks after a permitted repair", bucket.Keys(t, ".pulumi/locks/"), nil)
+}
+
+func TestSuggestedCommandsWorkWhenPasted(t *testing.T) {
+	t.Parallel()
+	bucket := lab.MinIO(t)
+	lab.Fleet{Stacks: 1, Resources: 3}.Upload(t, bucket)
+	shell := lab.NewShell(t, bucket.Env)
+	stack := shell.StackReport(2, "scan", bucket.URL)
+	// The scan suggests a plan, and the plan suggests applying it.
+	for _, wantStatus := range []string{"attention", "repaired"} {
+		if len(stack.Next) == 0 {
+			t.Fatalf("a stack with the status %s has no next command", stack.Status)
+		}
+		pasted := shell.Run("/bin/sh", "-c", `stateguard() { "$0" "$@" --json; }; `+stack.Next[0], lab.Binary(t))
+		var report lab.Report
+		if err := json.Unmarshal([]byte(pasted.Stdout), &report); err != nil || len(report.Stacks) != 1 {
+			t.Fatalf("%s gave no report on one stack:\n%s", stack.Next[0], pasted.Output())
+		}
+		stack = report.Stacks[0]
+		expect(t, "status", stack.Status, wantStatus)
+	}
 }

@@ -131,7 +131,7 @@ func TestRepairsRacingADeploymentDoNoHarm(t *testing.T) {
 	}
 	expect(t, "resources", got, want)
 	expect(t, "locks", project.Locks(), nil)
-	if _, err := os.Stat(project.Backend.Name + "/.pulumi/stateguard/backups"); err == nil {
+	if _, err := os.Stat(project.Backend.Name + "/.pulumi/stateguard"); err == nil {
 		t.Error("a repair wrote to a healthy stack")
 	}
 }
