@@ -16,7 +16,7 @@ import (
 func HoldObject(ctx context.Context, store Store, id string, at Object, content func(LeaseMark) []byte) (*Lease, error) {
 	// A delete with no version is always sent, and is harmless where nothing is stored.
 	if err := store.Delete(ctx, Object{Key: at.Key + ".stateguard-probe"}); errors.Is(err, ErrDenied) {
-		return nil, fmt.Errorf("took no lock, because it could not be released: %w", err)
+		return nil, fmt.Errorf("a repair must be allowed to write and delete, and none was begun: %w", err)
 	}
 	slot := &objectSlot{store: store, current: at, content: content}
 	lease, err := Hold(ctx, id, slot)

@@ -111,7 +111,7 @@ func (o Operation) JSON() string { return o.element.raw }
 func assignKeys(operations []Operation) {
 	seen := make(map[string]int, len(operations))
 	for i := range operations {
-		sum := sha256.Sum256([]byte(operations[i].Type + canonical(operations[i].Resource.JSON())))
+		sum := sha256.Sum256(append(canonical(operations[i].Resource.JSON()), operations[i].Type...))
 		key := hex.EncodeToString(sum[:5])
 		if seen[key]++; seen[key] > 1 {
 			key = fmt.Sprintf("%s-%d", key, seen[key])

@@ -122,7 +122,8 @@ func (p *parser) members(visit func(name string) bool) object {
 	result := object{start: p.pos}
 	seen := map[string]bool{}
 	for more := p.openObject(); more; more = p.next('}') {
-		m := member{start: p.pos, name: strings.ToLower(p.key())}
+		m := member{start: p.pos}
+		m.name = strings.ToLower(p.key())
 		m.valueStart = p.pos
 		switch {
 		case !visit(m.name):

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
-	"github.com/tidwall/pretty"
 	"github.com/tidwall/sjson"
 )
 
@@ -191,7 +190,10 @@ func marshal[T string | []string | map[string][]string](value T) string {
 	return strings.TrimSuffix(out.String(), "\n")
 }
 
-// canonical removes the differences that saving a file another way makes: spacing and key order.
-func canonical(raw string) string {
-	return string(pretty.Ugly(pretty.PrettyOptions([]byte(raw), &pretty.Options{SortKeys: true})))
+// canonical removes the differences that saving a file another way makes: spacing, key order and escapes.
+func canonical(raw string) []byte {
+	var value any
+	_ = json.Unmarshal([]byte(raw), &value) // It is valid or empty. A number that is out of range becomes null.
+	data, _ := json.Marshal(value)
+	return data
 }

@@ -91,7 +91,7 @@ func judge(lock Lock, evidence Evidence, policy Policy, silence time.Duration) J
 	case policy.Exclusive:
 		return Judgement{Verdict: Dead, Reason: "--exclusive vouches that no other deployment is running, and nothing shows life"}
 	case policy.StaleAfter > 0 && silence >= policy.StaleAfter:
-		return Judgement{Verdict: Dead, Reason: fmt.Sprintf("%s, which is past --stale-after %s", quiet, policy.StaleAfter)}
+		return Judgement{Verdict: Dead, Reason: quiet + ", which is past --stale-after " + text.Age(policy.StaleAfter)}
 	}
 	return Judgement{Verdict: Unproven, Reason: whyUnproven(lock, evidence) + "; " + quiet}
 }

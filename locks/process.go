@@ -43,8 +43,11 @@ func Machine(ctx context.Context, lock Lock) *Process {
 	if err != nil || lock.Host == "" || !strings.EqualFold(host, lock.Host) || lock.PID <= 0 || lock.PID > math.MaxInt32 {
 		return nil
 	}
-	if lock.PID == os.Getpid() && lock.Lease == 0 {
-		// A recreated container hands out the same PIDs again, and we are no deployment.
+	// A recreated container hands out the same PIDs again. We are no deployment, and a lease speaks for itself.
+	if lock.PID == os.Getpid() {
+		if lock.Lease > 0 {
+			return nil
+		}
 		return &Process{Gone: true}
 	}
 	if !processExists(ctx, lock.PID) {

@@ -63,7 +63,7 @@ OpenTofu state, and settles them on evidence. Start with ` + "`stateguard scan`"
 Exit status: 0 nothing is wrong, or it was all repaired; 1 stateguard could not do its job;
 2 something needs attention; 3 a stack that was asked for by name is busy.`,
 		Commands: []*cli.Command{
-			scanCommand(), repairCommand(), unlockCommand(), undoCommand(), runCommand(), historyCommand(), completionCommand(),
+			scanCommand(), repairCommand(), unlockCommand(), undoCommand(), runCommand(), historyCommand(), rulesCommand(), completionCommand(),
 		},
 		// URNs and IDs may hold commas.
 		DisableSliceFlagSeparator: true,

@@ -9,19 +9,9 @@ import (
 	"path/filepath"
 
 	"stateguard/backends"
-	"stateguard/internal/console"
 	"stateguard/internal/repair"
-	"stateguard/internal/report"
 	"stateguard/internal/target"
 )
-
-// publish writes every view of the result that the flags ask for.
-func (s *session) publish(_ context.Context, result report.Report) error {
-	if s.Bool("json") {
-		return report.WriteJSON(s.out, result)
-	}
-	return report.Text{Colour: console.HasColour(s.out)}.Write(s.out, result)
-}
 
 // routeOutput decides where the repaired form of a file goes. That of standard input goes to standard output.
 func (s *session) routeOutput(jobs []repair.Job) error {

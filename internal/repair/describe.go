@@ -68,7 +68,7 @@ func describeLock(row *report.Stack, v view, lock locks.Lock, verdict locks.Judg
 	}
 	// A .tmp file may be a lock in the moment of being written.
 	if lock.Unreadable != "" && !strings.HasSuffix(lock.ID, ".tmp") {
-		damage := report.Damage{Kind: kindLock, Reason: lock.ID + ": " + lock.Unreadable, Action: report.Keep}
+		damage := report.Damage{Kind: kindLock, Reason: lock.ID + " still blocks the stack: " + lock.Unreadable, Action: report.Keep}
 		if action == report.Remove {
 			damage.Action, damage.Remedy = report.Mend, "remove the lock"
 		}
@@ -94,6 +94,11 @@ func (t *task) finish(err error) report.Stack {
 	}
 	if err != nil {
 		row.Status, row.Error = report.Failed, err.Error()
+		for i, p := range row.Pending {
+			if p.Reason == notLookedUp {
+				row.Pending[i].Reason = "not looked up, because of the error"
+			}
+		}
 		return row
 	}
 	row.Status = t.status(row)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path"
 	"path/filepath"
 	"time"
 
@@ -34,6 +35,9 @@ func (t *task) settleFile(ctx context.Context) error {
 	if doc := t.state.parsed; doc != nil {
 		t.export, v.lastWrite = doc.Export, doc.Manifest.Time
 		t.name = doc.Name()
+	}
+	if path.Dir(t.name) != t.Project {
+		t.ProjectDir = ""
 	}
 	t.row = t.describe(v, found)
 	if t.command == "scan" {

@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"cmp"
 	"path"
 	"slices"
 
@@ -92,15 +93,21 @@ func (t *task) next(row report.Stack) []report.Step {
 }
 
 func (t *task) adviseOnLocks(row report.Stack, held []report.Lock) {
+	again := func(flags ...string) string {
+		if t.command == "undo" {
+			return t.commandLine("undo", slices.Concat(t.engine.LockFlags, flags)...)
+		}
+		return t.repairCommand(t.engine.Yes && t.command == "repair", flags...)
+	}
 	if row.Status == report.Busy {
-		t.suggest("to wait for the deployment", t.repairCommand(t.engine.Yes, "--wait", "10m"))
+		t.suggest("to wait for the deployment", again("--wait", "10m"))
 	}
 	if slices.ContainsFunc(held, func(l report.Lock) bool { return l.Verdict == locks.Live }) {
 		return
 	}
 	const sure = "if you are sure that no deployment of this stack is running"
 	if !t.Policy.Exclusive {
-		t.suggest(sure, t.repairCommand(t.engine.Yes, "--exclusive"))
+		t.suggest(sure, again("--exclusive"))
 	}
 	for _, lock := range held[:min(len(held), entriesAdvised)] {
 		t.suggest(sure, t.commandLine("unlock", "--lock", lock.ID))
@@ -108,45 +115,47 @@ func (t *task) adviseOnLocks(row report.Stack, held []report.Lock) {
 }
 
 func (t *task) adviseOnPlan(row report.Stack) {
-	withheld := t.File != "" && t.export && remains(row)
-	if acts(row) && !row.Applied && !withheld {
+	if len(t.unasked) > 0 {
+		t.suggest("to ask the cloud again, once the cause is fixed", t.repairCommand(t.engine.Yes))
+	}
+	if withheld := t.export && remains(row); acts(row) && !row.Applied && !withheld {
 		t.suggest("to apply this plan", t.repairCommand(true))
 	}
 	if t.restorable {
 		t.suggest("to restore that copy", t.repairCommand(true, "--restore"))
 	}
-	if t.found.Frozen {
-		return
-	}
-	open := slices.DeleteFunc(slices.Clone(row.Pending), func(p report.Pending) bool { return p.Action != pending.Keep })
-	for _, p := range open[:min(len(open), entriesAdvised)] {
+	advised := 0
+	for _, p := range row.Pending {
+		// Dropping an entry that the cloud was never asked about is how resources get lost.
+		if p.Action != pending.Keep || t.found.Frozen || t.unasked[p.Key] || advised == entriesAdvised {
+			continue
+		}
 		if !slices.ContainsFunc(t.Vanished, func(op checkpoint.Operation) bool { return op.Key == p.Key }) {
 			t.adviseOnEntry(p)
+			advised++
 		}
 	}
 }
 
 func (t *task) adviseOnEntry(p report.Pending) {
+	adopt := func(id string) {
+		t.suggest("if "+id+" is this stack's "+p.Resource(), t.repairCommand(true, "--adopt", p.Key+"="+id))
+	}
 	drop := t.repairCommand(true, "--drop", p.Key)
-	switch p.Verdict {
-	case pending.Likely:
-		t.suggest("if "+p.ID+" is this stack's "+p.Resource(), t.repairCommand(true, "--adopt", p.Key+"="+p.ID))
-	case pending.Foreign:
-		t.suggest("to leave "+p.ID+" to its owner, and forget the entry", drop)
-	case pending.Orphan:
+	switch {
+	case p.Verdict == pending.Likely:
+		adopt(p.ID)
+	case p.Verdict == pending.Foreign:
+		t.suggest("to leave "+cmp.Or(p.ID, "it")+" to its owner, and forget the entry", drop)
+	case p.Verdict == pending.Orphan:
 		t.suggest("to have the next `pulumi up` delete the orphans", t.repairCommand(true, "--delete-orphans"))
 		t.suggest("to deal with "+p.ID+" yourself, and forget the entry", drop)
+	case p.Operation != checkpoint.Creating && p.Operation != checkpoint.Importing:
+		t.suggest("to leave "+p.Resource()+" to `pulumi refresh`", drop)
 	default:
 		for _, id := range p.Candidates[:min(len(p.Candidates), candidatesAdvised)] {
-			t.suggest("if "+id+" is this stack's "+p.Resource(), t.repairCommand(true, "--adopt", p.Key+"="+id))
+			adopt(id)
 		}
-		if len(p.Candidates) == 0 && !acts(t.row) || t.row.Applied {
-			t.suggest("to ask the cloud again, once the cause is fixed", t.repairCommand(t.engine.Yes))
-		}
-		when := "if you have checked that " + p.Resource() + " was not created (if it was, use --adopt " + p.Key + "=ID)"
-		if p.Operation != checkpoint.Creating && p.Operation != checkpoint.Importing {
-			when = "to leave " + p.Resource() + " to `pulumi refresh`"
-		}
-		t.suggest(when, drop)
+		t.suggest("if you have checked that "+p.Resource()+" was not created (if it was, use --adopt "+p.Key+"=ID)", drop)
 	}
 }

@@ -36,6 +36,8 @@ type task struct {
 	found findings
 	// helpful are the commands to suggest.
 	helpful []report.Step
+	// unasked holds the keys of the entries that a fault kept the cloud from answering for.
+	unasked map[string]bool
 
 	// restorable is set if a copy of a lost state was offered, and restoredFrom is its key once it is taken.
 	restorable   bool

@@ -172,8 +172,11 @@ func (t *task) removeMalformed(doc *checkpoint.Document, answers []pending.Answe
 }
 
 func (t *task) describeFindings(found []pending.Finding) {
-	t.row.Pending = make([]report.Pending, len(found))
+	t.row.Pending, t.unasked = make([]report.Pending, len(found)), map[string]bool{}
 	for i, f := range found {
+		if len(f.Command) > 0 && f.Action == pending.Keep {
+			t.unasked[f.Key] = true
+		}
 		t.row.Pending[i] = report.Pending{
 			Key: f.Key, URN: strings.Clone(f.URN), Operation: strings.Clone(f.Operation), Verdict: f.Verdict,
 			ID: strings.Clone(f.ID), Reason: strings.Clone(f.Reason), Hint: strings.Clone(f.Hint), Action: f.Action,

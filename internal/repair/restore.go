@@ -68,7 +68,7 @@ func (t *task) restore(ctx context.Context, v view) (*checkpoint.Document, error
 		loss.Remedy, t.restorable = "the newest valid copy is "+offer+"; what was created since then is not in it", true
 		return nil, nil
 	}
-	loss.Action, loss.Remedy = report.Restore, "from "+offer
+	loss.Action, loss.Remedy = report.Restore, "the copy is "+offer
 	if best.object.Revision == "" {
 		t.restoredFrom = best.object.Key
 	}

@@ -28,16 +28,14 @@ func (t *task) undo(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// Dead locks stay: they are evidence for the next repair.
-	if v.blocked() {
-		t.row = t.describe(v, findings{})
+	if t.row = t.describe(v, findings{}); v.blocked() {
 		return nil
 	}
 
 	last, err := t.lastRepair(ctx, v)
 	if errors.Is(err, errAlreadyUndone) {
 		t.row.Notes = append(t.row.Notes, err.Error())
-		return nil
+		return t.freeOnly(ctx, v)
 	} else if err != nil {
 		return err
 	}
@@ -61,8 +59,10 @@ func (t *task) undo(ctx context.Context) error {
 		return err
 	}
 	return stale(t.underLock(ctx, v, func(ctx context.Context, lease *backends.Lease) error {
-		_, err := t.commit(ctx, v, c, lease)
-		return err
+		if v.State, err = t.commit(ctx, v, c, lease); err != nil {
+			return err
+		}
+		return t.free(ctx, v)
 	}))
 }
 

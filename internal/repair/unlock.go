@@ -55,7 +55,7 @@ func (t *task) unlock(ctx context.Context, id string, force bool) error {
 		t.row.Notes = append(t.row.Notes, lock.Warning)
 	}
 	for i, d := range t.row.Damage {
-		if d.Kind == kindLock && strings.HasPrefix(d.Reason, lock.ID+":") {
+		if d.Kind == kindLock && strings.HasPrefix(d.Reason, lock.ID+" ") {
 			t.row.Damage[i].Action = report.Mend
 		}
 	}

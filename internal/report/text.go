@@ -16,6 +16,7 @@ const (
 	listCleanUpTo = 20
 	// rowsPerKind keeps one badly broken stack from scrolling the others away.
 	rowsPerKind = 50
+	longReason  = 80
 )
 
 // A Text renders reports for a terminal or a log.
@@ -111,8 +112,9 @@ func (t Text) Pending(p Pending) string {
 
 type block struct {
 	strings.Builder
-	paint   func(style, string) string
-	applied bool
+	paint                func(style, string) string
+	applied              bool
+	lastReason, lastHint string
 }
 
 func each[T any](b *block, rows []T, render func(T)) {
@@ -142,6 +144,12 @@ func (b *block) detail(s style, value string) {
 }
 
 func (b *block) verdict(settled bool, verdict, reason string) {
+	// A provider's error can run to several lines, and is often the same for every entry.
+	if reason == b.lastReason && !settled && len(reason) > longReason {
+		reason = "for the same reason"
+	} else {
+		b.lastReason = reason
+	}
 	s := yellow
 	if settled {
 		s = green
@@ -213,6 +221,9 @@ func (b *block) pending(p Pending) {
 	if len(p.Candidates) > 1 || len(p.Candidates) == 1 && p.Candidates[0] != p.ID {
 		b.detail("", "candidates: "+strings.Join(p.Candidates, ", "))
 	}
-	b.detail("", p.Hint)
+	if p.Hint != b.lastHint {
+		b.detail("", p.Hint)
+	}
+	b.lastHint = p.Hint
 	b.outcome(Outcome(p.Action, b.applied), "")
 }

@@ -144,7 +144,7 @@ func relativeTo(dir, backendURL string) string {
 // withWorkingProject notes for which stacks the working directory is the project's, although a backend was the TARGET.
 // That holds only for a named stack: a project's stacks are often in different accounts.
 func withWorkingProject(targets []Target) []Target {
-	open := func(t Target) bool { return t.Named && t.Stack != nil && t.ProjectDir == "" }
+	open := func(t Target) bool { return t.Named && t.Err == nil && t.ProjectDir == "" && t.Info().Tool == "pulumi" }
 	if !slices.ContainsFunc(targets, open) {
 		return targets
 	}
@@ -154,8 +154,8 @@ func withWorkingProject(targets []Target) []Target {
 	}
 	project, err := workspace.LoadProject(projectFile)
 	for i, t := range targets {
-		if err == nil && open(t) && path.Dir(t.Info().Name) == string(project.Name) {
-			targets[i].ProjectDir = filepath.Dir(projectFile)
+		if err == nil && open(t) && (t.File != "" || path.Dir(t.Info().Name) == string(project.Name)) {
+			targets[i].ProjectDir, targets[i].Project = filepath.Dir(projectFile), string(project.Name)
 		}
 	}
 	return targets

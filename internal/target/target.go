@@ -36,7 +36,8 @@ type Target struct {
 	// Named is set if it was asked for by name or by its directory, and not swept up.
 	Named bool
 	// ProjectDir is the stack's own project directory, if the command runs from there.
-	ProjectDir string
+	// For a file it is the working project's, which counts if the file's URNs name that Project.
+	ProjectDir, Project string
 }
 
 // Args returns the arguments that select exactly this target.
@@ -59,7 +60,8 @@ func (t Target) Info() backends.Info {
 	case t.File != "":
 		return backends.Info{Name: t.File, Tool: "pulumi", Backend: t.File}
 	case t.Address == "":
-		return backends.Info{Name: ".", Backend: "."}
+		here, _ := filepath.Abs(".")
+		return backends.Info{Name: here, Backend: here}
 	}
 	return backends.Info{Name: t.Address, Backend: t.Address}
 }

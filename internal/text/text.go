@@ -3,7 +3,6 @@ package text
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -20,11 +19,17 @@ func Decode(data []byte) ([]byte, error) {
 	return decoded, err
 }
 
+const logCommand = "##["
+
 func isHidden(r rune) bool { return r == utf8.RuneError || !unicode.IsGraphic(r) }
 
 // Printable spells out the control and direction characters in s, so that a terminal shows them and obeys none.
+// It also spells out what would make a line of a CI log a command to the runner.
 func Printable(s string) string {
-	if !strings.ContainsFunc(s, isHidden) {
+	if strings.HasPrefix(strings.TrimSpace(s), "::") {
+		s = strings.Replace(s, ":", `\x3a`, 1)
+	}
+	if s = strings.ReplaceAll(s, logCommand, `#\x23[`); !strings.ContainsFunc(s, isHidden) {
 		return s
 	}
 	var out strings.Builder
@@ -38,7 +43,9 @@ func Printable(s string) string {
 	return out.String()
 }
 
-var bareWord = regexp.MustCompile(`^[\w@%+:,./-][\w@%+=:,./-]*$`)
+func isSpecial(r rune) bool {
+	return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_@%+=:,./-", r)
+}
 
 // Command joins args into one line that bash and zsh read back as exactly those arguments.
 func Command(args ...string) string {
@@ -50,15 +57,15 @@ func Command(args ...string) string {
 }
 
 func shellWord(arg string) string {
-	if bareWord.MatchString(arg) {
+	if arg != "" && arg[0] != '=' && !strings.ContainsFunc(arg, isSpecial) {
 		return arg
 	}
-	if !strings.ContainsFunc(arg, isHidden) {
+	if !strings.ContainsFunc(arg, isHidden) && !strings.Contains(arg, logCommand) {
 		return "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
 	}
 	var out strings.Builder
 	for _, b := range []byte(arg) {
-		if b < ' ' || b > '~' || b == '\'' || b == '\\' || b == '!' {
+		if b < ' ' || b > '~' || b == '\'' || b == '\\' || b == '!' || b == '#' {
 			fmt.Fprintf(&out, `\x%02x`, b)
 		} else {
 			out.WriteByte(b)
