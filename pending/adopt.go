@@ -202,8 +202,8 @@ func (e *entry) unfinished(live plugin.Resource) []string {
 
 func stillProvisioning(outputs, inputs props.Value) bool {
 	busy := []string{"creating", "provisioning", "pending", "pendingcreate", "inprogress", "createinprogress", "accepted", "staging", "failed", "createfailed"}
-	return slices.ContainsFunc([]string{"status", "state", "provisioningState", "currentStatus", "instanceState"}, func(key string) bool {
-		status := strings.ToLower(strings.NewReplacer("_", "", "-", "").Replace(outputs.Field(key).Text()))
-		return inputs.Field(key).IsNull() && slices.Contains(busy, status)
+	return slices.ContainsFunc([]string{"status", "state", "provisioningState", "currentStatus", "instanceState", "status.phase"}, func(key string) bool {
+		status := strings.ToLower(strings.NewReplacer("_", "", "-", "").Replace(outputs.At(key).Text()))
+		return inputs.At(key).IsNull() && slices.Contains(busy, status)
 	})
 }

@@ -95,6 +95,8 @@ func (s *session) vouchForAbsence(ctx context.Context, e *entry, facts []string)
 	switch {
 	case !errors.Is(err, errNoControl):
 		return evidence, err
+	case s.witnessed.Load():
+		return "the same provider finds another pending create by its generated name", nil
 	case s.Supervised:
 		return "the credentials are the deployment's own", nil
 	case trusted:

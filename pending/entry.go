@@ -54,6 +54,9 @@ func (e *entry) decide(verdict Verdict, action Action, reason string, args ...an
 // fail keeps the entry because of an error, whose text may quote property values.
 func (e *entry) fail(doing string, err error) {
 	e.decide(Unknown, Keep, "%s%s", doing, e.cause(err))
+	if !errors.Is(err, errNoProvider) {
+		e.Hint = "once that is put right, run the repair again"
+	}
 	if missing, ok := errors.AsType[*plugin.MissingError](err); ok {
 		e.Command = missing.Spec.InstallCommand()
 	}
@@ -76,7 +79,9 @@ func plainErrorf(format string, args ...any) error { return plainError(fmt.Sprin
 // finding returns the result as it may be shown.
 func (e *entry) finding() Finding {
 	f := e.Finding
-	if f.Action == Keep && f.Hint == "" {
+	if f.Action != Keep {
+		f.Hint, f.Command = "", nil
+	} else if f.Hint == "" {
 		f.Hint = e.hint()
 	}
 	f.ID, f.Reason = e.private.withoutSecrets(f.ID), e.private.withoutSecrets(f.Reason)

@@ -69,7 +69,7 @@ func (r *resolver) judge(ctx context.Context, e *entry) {
 	case len(open) > 0:
 		r.choose(ctx, e, open)
 	case s.err != nil:
-		e.fail("", s.err)
+		e.fail("looking for it failed: ", s.err)
 	case len(foreign) > 0:
 		e.ID, e.Candidates = foreign[0].shownID(), nil
 		e.decide(Foreign, Keep, "a match exists, but %s", foreign[0].foreign)

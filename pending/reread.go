@@ -20,7 +20,7 @@ func (r *resolver) reread(ctx context.Context, e *entry) {
 	e.private.learn(known.Inputs)
 	if err != nil {
 		e.private.learn(known.Outputs)
-		e.fail("reading it: ", err)
+		e.fail("looking for it failed: ", err)
 		return
 	}
 	if live == nil {

@@ -196,16 +196,16 @@ func (r *resolver) prepare(ctx context.Context, e *entry) {
 
 // ask puts each entry's question to the cloud, and judges the answers.
 func (r *resolver) ask(ctx context.Context, entries []*entry) {
+	creates := slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool { return !e.creates() })
+	inParallel(creates, func(e *entry) { e.search = r.look(ctx, e) })
+	r.findOwners(ctx, creates)
 	inParallel(entries, func(e *entry) {
 		if e.creates() {
-			e.search = r.look(ctx, e)
+			r.judge(ctx, e)
 		} else {
 			r.reread(ctx, e)
 		}
 	})
-	creates := slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool { return !e.creates() })
-	r.findOwners(ctx, creates)
-	inParallel(creates, func(e *entry) { r.judge(ctx, e) })
 }
 
 // settle reads the absences again, because a plugin can finish a create after its engine has died.

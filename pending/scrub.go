@@ -59,7 +59,7 @@ func (s *scrubber) providerText(text string) string {
 	}
 	text = regexp.MustCompile(`://[^/\s]*@`).ReplaceAllString(text, "://")
 	text = regexp.MustCompile(`(://[^\s?"]*)\?[^\s"]*`).ReplaceAllString(text, "$1")
-	text = strings.Join(strings.Fields(text), " ")
+	text = strings.TrimRight(strings.Join(strings.Fields(text), " "), ": ")
 	if len(text) > longest { // The cause comes last.
 		text = strings.ToValidUTF8(text[:longest/3]+" … "+text[len(text)-2*longest/3:], "")
 	}

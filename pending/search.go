@@ -80,7 +80,7 @@ func (s *search) follow(ctx context.Context, e *entry, route rules.Route) (done 
 		return false
 	}
 	if errors.Is(err, errSealed) {
-		err = plainErrorf("finding it needs a secret input: %v", e.sealed)
+		err = plainErrorf("it needs a secret input: %v", e.sealed)
 	}
 	switch {
 	case err != nil && route.Proves() && !errors.Is(err, plugin.ErrUnsupported):
@@ -105,6 +105,9 @@ func (s *search) follow(ctx context.Context, e *entry, route rules.Route) (done 
 	for _, c := range t.found {
 		if !slices.ContainsFunc(s.candidates, func(other *candidate) bool { return other.key() == c.key() }) {
 			s.candidates = append(s.candidates, c)
+		}
+		if c.certain || c.generated != "" && c.agrees() && !e.session.predatesRun(c) {
+			e.session.witnessed.Store(true)
 		}
 		done = done || route.Proves() || c.generated != ""
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync/atomic"
 
 	"stateguard/checkpoint"
 	"stateguard/pending/plugin"
@@ -11,6 +12,8 @@ import (
 	"stateguard/pending/rules"
 	"stateguard/pending/schema"
 )
+
+const errNoProvider = plainError("its provider is no longer in the state, so the cloud cannot be asked")
 
 // session is one running provider instance, with what has been learnt through it.
 type session struct {
@@ -20,6 +23,8 @@ type session struct {
 	scope    map[string]*rules.Fact
 	// peers are the recorded resources that a provider with this configuration manages.
 	peers []*checkpoint.Resource
+	// witnessed is set once a pending create was found under its generated name, which exists in one place only.
+	witnessed atomic.Bool
 
 	answers  memo[props.Value]
 	facts    memo[fact]
@@ -43,7 +48,7 @@ func publicInputs(of checkpoint.Resource) props.Value {
 func (r *resolver) open(ctx context.Context, e *entry) (*session, error) {
 	provider := r.recorded.providers[e.resource.Provider]
 	if provider == nil {
-		return nil, plainError("its provider is no longer in the state, so the cloud cannot be asked")
+		return nil, errNoProvider
 	}
 	config, err := r.properties(*provider, "inputs")
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// clockSlack allows for clouds that round a creation time down to the second.
+	// clockSlack allows for clouds that round a creation time down: so near the start, it is evidence of nothing.
 	clockSlack = 2 * time.Second
 	// lateCreate is how long after the state's last write a surviving plugin may still get a create through.
 	lateCreate = 15 * time.Minute
@@ -172,7 +172,7 @@ func (e *entry) namesStack(c *candidate) bool {
 }
 
 func (r *resolver) createdInRun(c *candidate) bool {
-	return !r.Started.IsZero() && !c.created.IsZero() && !r.predatesRun(c) && !c.created.After(r.LastWrite.Add(lateCreate))
+	return !r.Started.IsZero() && !c.created.IsZero() && !c.created.Before(r.Started) && !c.created.After(r.LastWrite.Add(lateCreate))
 }
 
 func (r *resolver) predatesRun(c *candidate) bool {

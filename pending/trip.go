@@ -3,7 +3,6 @@ package pending
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -119,7 +118,7 @@ func (t *trip) visit(ctx context.Context, id string) error {
 	}
 	live, err := t.session.provider.Read(ctx, t.URN, t.Type, known)
 	if err != nil && !t.saysNone(err, rules.Pattern{}) {
-		return fmt.Errorf("reading it: %w", err)
+		return err
 	}
 	if live == nil {
 		t.complete = t.complete && (!t.route.Searches() || t.route.Lingers)
