@@ -77,6 +77,11 @@ func (r *Rule) complete() error {
 }
 
 func (r Route) check() error {
+	for name, arg := range r.Args {
+		if reflect.ValueOf(arg).IsZero() {
+			return fmt.Errorf("the argument %s has no value", name)
+		}
+	}
 	switch {
 	case !r.Searches() && !r.ID.Given():
 		return errors.New("it needs an id, a lookup or list: true")

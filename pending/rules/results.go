@@ -61,6 +61,10 @@ func (r Route) holders(answer props.Value) (holders []props.Value, key string, e
 		if !answer.At(path).IsEmpty() {
 			return holders, key, nil
 		}
+		known = len(holders) == 0 || slices.ContainsFunc(holders, func(holder props.Value) bool {
+			_, has := holder.Fields()[key]
+			return has
+		})
 	}
 	if !known {
 		return nil, "", fmt.Errorf("the answer of %s has no %s", r, paths)

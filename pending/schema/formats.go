@@ -75,7 +75,7 @@ func (s subject) fill(format string) (template string, exact, ok bool) {
 		switch {
 		case isFullPath(value) && (literal == "" || strings.HasSuffix(literal, "/")):
 			// Programs pass a parent's ID where the format wants its name.
-			template, exact = s.splice(key, value, template, literal), exact && endsAs(value, literal)
+			template, exact = s.splice(key, value, template, literal), (exact || literal != "/" && sure) && endsAs(value, literal)
 		case strings.Contains(value, "/") && literal != "" && i < len(places)-1:
 			template, exact = template+rules.Escape(literal)+"{"+key+":last}", false
 		default:
