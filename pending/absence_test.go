@@ -135,6 +135,7 @@ func TestAFailureIsNeverAnAbsence(t *testing.T) {
 			w.must(err)
 			equal(t, "state", string(before), string(after))
 			equal(t, "verdicts", []pending.Verdict{pending.Unknown, pending.Unknown}, []pending.Verdict{w.findings[0].Verdict, w.findings[1].Verdict})
+			equal(t, "retry", true, w.findings[0].Retry)
 			if faults.Crash == "" { // The plugin's last words may arrive after the call has failed.
 				w.expectReason(0, cause)
 			}

@@ -119,13 +119,16 @@ func (e *entry) seed(outputs props.Value) props.Value {
 		want, have := e.inputs.Field(key).Bare(), fields[key]
 		seeded, differs := want, relate(want, have) != same
 		switch {
-		case key == "tagsAll":
+		case key == "tagsAll" || slices.Contains(e.kind.Rule.Resend, key):
 			continue
 		case isTags(key, want):
 			// Only tags that did arrive, or a provider that trusts the state would never set the others.
 			if e.chosen.tags.missing || e.chosen.tags.differing || !have.IsEmpty() {
 				continue
 			}
+		case !differs && want.IsString() && have.IsString():
+			// A provider keeps the spelling that it finds, a name or an ARN, and a change of it may force a replacement.
+			differs = want.Text() != have.Text()
 		case !isLocalSetting(key, ignore):
 			seeded, differs = fillGaps(have, want)
 		}

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/tidwall/gjson"
 
 	"stateguard/checkpoint"
 	"stateguard/fixtures"
@@ -178,4 +179,14 @@ func TestApplyRefusesAMadeUpAdoption(t *testing.T) {
 	if err := pending.Apply(doc, []pending.Finding{{Key: doc.Pending[0].Key, Action: pending.Adopt}}); err == nil || len(doc.Pending) != 1 {
 		t.Errorf("Apply returned %v and left %d entries", err, len(doc.Pending))
 	}
+}
+
+func TestWhatTheSecondReadStartsFrom(t *testing.T) {
+	w := newWorld(t)
+	w.useRules("version: 1\nrules: [{type: 'folder:index:Bucket', id: 'buckets/{name}', resend: body}]")
+	w.live(fixtures.Bucket, fixtures.Generated("api-1a2b3c4"), inputs{"role": "arn:aws:iam::1:role/api", "size": "s", "__pulumi_raw_state_delta": inputs{}})
+	w.creating(fixtures.Bucket, "api", inputs{"name": "api-1a2b3c4", "__defaults": []any{"name"}, "role": "api", "size": "l", "body": "{}", "forceDestroy": true})
+	w.expect("found adopt buckets/api-1a2b3c4")
+	seeded := gjson.GetBytes(w.calls("Read")[1].Request, `properties.[role,size,forceDestroy,body,__pulumi_raw_state_delta]`).Raw
+	equal(t, "state sent", `["api","s",true]`, seeded)
 }

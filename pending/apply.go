@@ -188,7 +188,7 @@ func (r *resolver) rehearse(entries []*entry) {
 		case err == nil:
 			accepted = changes
 		case len(batch) == 1:
-			batch[0].fail("it cannot be recorded: ", plainError(err.Error()))
+			batch[0].decide(Unknown, Keep, "it exists, but cannot be recorded: %v", err)
 		default:
 			try(batch[:len(batch)/2])
 			try(batch[len(batch)/2:])

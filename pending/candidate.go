@@ -70,6 +70,11 @@ func (t *trip) weigh(importID string, live plugin.Resource) *candidate {
 			c.differing = slices.DeleteFunc(c.differing, func(key string) bool { return key == input })
 		}
 	}
+	for _, pair := range t.route.Within {
+		if input, output, _ := strings.Cut(pair, "="); relateLive(t.inputs.At(input), live, cmp.Or(output, input)) == same {
+			identifying = append(identifying, input)
+		}
+	}
 	c.generated, c.certain = t.generatedName(c)
 	// A create sets its own tags or none, never others.
 	c.ruledOut = c.ruledOut || c.tags.differing && !c.named && c.generated == ""

@@ -55,7 +55,7 @@ func (e *entry) decide(verdict Verdict, action Action, reason string, args ...an
 func (e *entry) fail(doing string, err error) {
 	e.decide(Unknown, Keep, "%s%s", doing, e.cause(err))
 	if !errors.Is(err, errNoProvider) {
-		e.Hint = "once that is put right, run the repair again"
+		e.Retry, e.Hint = true, "once that is put right, run the repair again"
 	}
 	if missing, ok := errors.AsType[*plugin.MissingError](err); ok {
 		e.Command = missing.Spec.InstallCommand()
@@ -80,7 +80,7 @@ func plainErrorf(format string, args ...any) error { return plainError(fmt.Sprin
 func (e *entry) finding() Finding {
 	f := e.Finding
 	if f.Action != Keep {
-		f.Hint, f.Command = "", nil
+		f.Hint, f.Command, f.Retry = "", nil, false
 	} else if f.Hint == "" {
 		f.Hint = e.hint()
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"stateguard/pending/plugin"
 )
 
 // findOwners asks, once for all entries, which candidates other stacks record.
@@ -63,7 +65,7 @@ func (r *resolver) judge(ctx context.Context, e *entry) {
 		}
 	}
 	switch {
-	case s.ownersErr != nil:
+	case s.ownersErr != nil && !slices.ContainsFunc(open, func(c *candidate) bool { return c.generated != "" }):
 		e.Candidates = shownIDs(s.candidates)
 		e.fail("it exists, but whether another stack owns it could not be checked: ", s.ownersErr)
 	case len(open) > 0:
@@ -85,7 +87,16 @@ func (r *resolver) judge(ctx context.Context, e *entry) {
 		r.confirmAbsence(ctx, e)
 	default:
 		e.decide(Unknown, Keep, "%s", e.whyNoAnswer())
+		e.Retry = s.lesser != nil && isFault(s.lesser)
 	}
+}
+
+// isFault tells a denial, a time-out or a crash from a provider's objection to a guess.
+func isFault(err error) bool {
+	if refusal, ok := errors.AsType[*plugin.Refusal](err); ok {
+		return refusal.Denied()
+	}
+	return errors.Is(err, plugin.ErrNoAnswer)
 }
 
 func (r *resolver) confirmAbsence(ctx context.Context, e *entry) {

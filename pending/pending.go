@@ -53,6 +53,8 @@ type Finding struct {
 	Candidates []string // IDs that the operator may choose from
 	Hint       string   // what to look for, in words
 	Command    []string // a command that would help, such as a plugin's installation
+	// Retry is set when a fault kept the cloud from answering, so that asking again is the next step.
+	Retry bool
 
 	change *change
 }

@@ -83,7 +83,7 @@ func (s *search) follow(ctx context.Context, e *entry, route rules.Route) (done 
 		err = plainErrorf("it needs a secret input: %v", e.sealed)
 	}
 	switch {
-	case err != nil && route.Proves() && !errors.Is(err, plugin.ErrUnsupported):
+	case err != nil && (route.Proves() || errors.Is(err, plugin.ErrNoAnswer)) && !errors.Is(err, plugin.ErrUnsupported):
 		s.err = firstOf(s.err, err)
 		return false
 	case err != nil:

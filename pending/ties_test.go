@@ -212,7 +212,9 @@ func TestANamesakeOfAnotherOwnerIsNeverAdopted(t *testing.T) {
 		w.options.Owners = func(context.Context, []pending.Candidate) (map[pending.Candidate]string, error) {
 			return nil, errors.New("listing denied")
 		}
-		w.expect("unknown keep")
+		w.live(fixtures.Bucket, fixtures.Generated("own-1a2b3c4"))
+		w.creating(fixtures.Bucket, "own", fixtures.Generated("own-1a2b3c4"))
+		w.expect("unknown keep", "found adopt buckets/own-1a2b3c4")
 		w.expectReason(0, "listing denied")
 	})
 }
@@ -229,4 +231,22 @@ func TestVanishedCreates(t *testing.T) {
 	w.options.AdoptLikely, w.options.Settle = true, time.Hour // An absence drops nothing here, so nothing waits.
 	w.expect("found adopt databases/made-1a2b3c4", "likely keep buckets/shop-dev-assets")
 	w.expectRecorded("made databases/made-1a2b3c4")
+}
+
+func TestASearchInsideAParent(t *testing.T) {
+	w := newWorld(t)
+	w.useRules(`version: 1
+rules:
+- type: folder:index:Network
+  lookup: folder:index:getNetworks
+  excluding: {lookup: 'folder:index:getNetworks', args: {main: true}}
+  within: store
+  proof: true`)
+	parent := w.deployed(fixtures.Bucket, "parent", inputs{"name": "parent"})
+	in := inputs{"store": string(parent.ID)}
+	w.live(fixtures.Network, in, inputs{"main": true})
+	w.creating(fixtures.Network, "net", in, parent)
+	w.expect("absent drop")
+	o := w.live(fixtures.Network, in)
+	w.expect("found adopt " + o.ID)
 }

@@ -54,14 +54,8 @@ func (t *trip) run(ctx context.Context) error {
 func (t *trip) ids(ctx context.Context, source rules.Source, place map[string]props.Value) ([]string, error) {
 	results := []string{""}
 	if t.route.Searches() {
-		answer, err := t.query(ctx, source, place)
-		if t.saysNone(err, t.kind.Package.NotFound) {
-			return nil, nil
-		}
-		if err != nil {
-			return nil, err
-		}
-		if results, err = t.route.Results(answer, source); err != nil || !t.route.ID.Given() {
+		var err error
+		if results, err = t.results(ctx, t.route, source, place); err != nil || !t.route.ID.Given() {
 			return results, err
 		}
 	}
@@ -84,27 +78,44 @@ func (t *trip) ids(ctx context.Context, source rules.Source, place map[string]pr
 	return ids, nil
 }
 
-func (t *trip) query(ctx context.Context, source rules.Source, place map[string]props.Value) (props.Value, error) {
-	args, err := t.route.Arguments(source)
+// results runs a route's search.
+func (t *trip) results(ctx context.Context, route rules.Route, source rules.Source, place map[string]props.Value) ([]string, error) {
+	answer, err := t.query(ctx, route, source, place)
+	if saysNone(err, route.NotFound, t.kind.Package.NotFound) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	results, err := route.Results(answer, source)
+	if err != nil || route.Excluding == nil || len(results) == 0 {
+		return results, err
+	}
+	excluded, err := t.results(ctx, *route.Excluding, t.session.source(ctx, t.inputs, &usage{}), place)
+	return slices.DeleteFunc(results, func(result string) bool { return slices.Contains(excluded, result) }), err
+}
+
+func (t *trip) query(ctx context.Context, route rules.Route, source rules.Source, place map[string]props.Value) (props.Value, error) {
+	args, err := route.Arguments(source)
 	if err != nil {
 		return props.Value{}, err
 	}
-	if _, err := t.route.Contain.Text(source); err != nil {
+	if _, err := route.Contain.Text(source); err != nil {
 		return props.Value{}, err
 	}
 	for name, value := range place {
 		args = args.With(name, value)
 	}
-	if t.route.List {
+	if route.List {
 		return t.session.provider.List(ctx, t.Type, args)
 	}
-	return t.session.provider.Invoke(ctx, t.route.Token(t.session.instance.Package, t.session.instance.Bridged()), args)
+	return t.session.provider.Invoke(ctx, route.Token(t.session.instance.Package, t.session.instance.Bridged()), args)
 }
 
 // saysNone reports whether an error is the provider's way of saying that there is no such resource.
-func (t *trip) saysNone(err error, also rules.Pattern) bool {
+func saysNone(err error, patterns ...rules.Pattern) bool {
 	refusal, ok := errors.AsType[*plugin.Refusal](err)
-	return ok && !refusal.Denied() && (t.route.NotFound.Matches(refusal.Message) || also.Matches(refusal.Message))
+	return ok && !refusal.Denied() && slices.ContainsFunc(patterns, func(p rules.Pattern) bool { return p.Matches(refusal.Message) })
 }
 
 // visit reads one ID, and keeps the resource unless it cannot be this create's.
@@ -117,7 +128,7 @@ func (t *trip) visit(ctx context.Context, id string) error {
 		known.Inputs, known.Outputs = t.inputs, t.inputs.Bare()
 	}
 	live, err := t.session.provider.Read(ctx, t.URN, t.Type, known)
-	if err != nil && !t.saysNone(err, rules.Pattern{}) {
+	if err != nil && !saysNone(err, t.route.NotFound) {
 		return err
 	}
 	if live == nil {
@@ -126,6 +137,9 @@ func (t *trip) visit(ctx context.Context, id string) error {
 	}
 	if present, err := t.route.Present.All(rules.From(live.Outputs), t.session.source(ctx, t.inputs, &usage{})); !present || err != nil {
 		return err
+	}
+	if t.route.NoImport {
+		live.Inputs = props.Value{} // They may be an echo.
 	}
 	c := t.weigh(id, *live)
 	owner, err := t.ownerOf(ctx, c)

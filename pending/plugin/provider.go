@@ -173,8 +173,11 @@ func (p *Provider) forWire(v props.Value) props.Value {
 }
 
 func (p *Provider) timedOut() error {
-	return fmt.Errorf("the provider did not answer within %s", p.timeout)
+	return fmt.Errorf("%w within %s", ErrNoAnswer, p.timeout)
 }
+
+// ErrNoAnswer says that the provider hung or crashed.
+var ErrNoAnswer = errors.New("the provider did not answer")
 
 // ErrUnsupported says that the provider lacks a method or a function.
 var ErrUnsupported = errors.New("the provider does not offer it")
@@ -221,7 +224,7 @@ func (p *Provider) call(ctx context.Context, request func(context.Context) error
 	case codes.Unimplemented:
 		return ErrUnsupported
 	case codes.Unavailable:
-		return fmt.Errorf("the provider stopped answering (%s)%s", failure.Message(), p.process.stderr.firstWords())
+		return fmt.Errorf("%w (%s)%s", ErrNoAnswer, failure.Message(), p.process.stderr.firstWords())
 	default:
 		return &Refusal{failure.Message()}
 	}

@@ -22,6 +22,7 @@ func (r Route) Details() []string {
 	add(len(r.Filters) > 0, "filters %s", r.Filters)
 	add(r.Where != nil, "keeping results where %v", r.Where)
 	add(r.Contain.Given(), "keeping results that hold %s", r.Contain)
+	add(r.Excluding != nil, "passing over the results of %v", r.Excluding)
 	add(r.Searches() && r.ID.Given(), "each read as %s", r.ID)
 	add(r.Present != nil, "counts only if %v", r.Present)
 	add(r.Match != nil, "identified by %s", strings.Join(r.Match, ", "))

@@ -78,6 +78,7 @@ type Rule struct {
 
 	Replace  bool       `yaml:"replace"`  // outputs cannot be read back, so adopt it marked for replacement
 	Ignore   Strings    `yaml:"ignore"`   // inputs not to compare
+	Resend   Strings    `yaml:"resend"`   // inputs that the next up must send again
 	Created  string     `yaml:"created"`  // the output with the creation time
 	Ready    Conditions `yaml:"ready"`    // what a finished resource's outputs show
 	StoredID Template   `yaml:"storedId"` // the ID that a create records, from outputs
@@ -101,6 +102,8 @@ type Route struct {
 	Contain Template   `yaml:"contains"` // text that a result must hold
 	Except  Pattern    `yaml:"except"`   // results to pass over
 	Lingers bool       `yaml:"lingers"`  // deleted resources stay listed for a while
+	// Excluding is a second lookup, whose results are passed over.
+	Excluding *Route `yaml:"excluding"`
 
 	When   Conditions `yaml:"when"`
 	Unless Conditions `yaml:"unless"`
@@ -109,6 +112,7 @@ type Route struct {
 	NotFound Pattern    `yaml:"notFound"`
 	Present  Conditions `yaml:"present"`  // on outputs; if one fails, nothing is there
 	Match    Strings    `yaml:"match"`    // inputs that identify it, as "input" or "input=output"
+	Within   Strings    `yaml:"within"`   // inputs that place it, but may change
 	Strict   bool       `yaml:"strict"`   // a read succeeds whenever the parent exists
 	NoImport bool       `yaml:"noImport"` // the provider reads it by its inputs, not by its ID
 	Proof    *bool      `yaml:"proof"`

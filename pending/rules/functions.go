@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -45,6 +46,12 @@ func parseFunction(name, argument string) (function, error) {
 			return nil, fmt.Errorf("write part(SEPARATOR,INDEX), not part(%s)", argument)
 		}
 		return onText(func(s string) string { return partOf(s, argument[:comma], index) }), nil
+	case "find":
+		pattern, err := regexp.Compile(argument)
+		if err != nil {
+			return nil, err
+		}
+		return onText(pattern.FindString), nil
 	case "join":
 		return func(v props.Value) props.Value {
 			var texts []string
@@ -54,7 +61,7 @@ func parseFunction(name, argument string) (function, error) {
 			return props.String(strings.Join(texts, argument))
 		}, nil
 	}
-	return nil, fmt.Errorf("unknown function %q; there are last, lower, upper, trim, after, before, replace, part and join", name)
+	return nil, fmt.Errorf("unknown function %q; there are last, lower, upper, trim, after, before, replace, part, find and join", name)
 }
 
 // partOf returns text unchanged if it has too few parts, so that one template serves a name and its ARN.

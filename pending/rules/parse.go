@@ -83,6 +83,8 @@ func (r Route) check() error {
 		}
 	}
 	switch {
+	case r.Excluding != nil && (!r.Searches() || !r.Excluding.Searches() || r.Excluding.Excluding != nil):
+		return errors.New("excluding takes one lookup, and goes beside another")
 	case !r.Searches() && !r.ID.Given():
 		return errors.New("it needs an id, a lookup or list: true")
 	case r.List && (r.Lookup != "" || r.DataSource != ""):

@@ -217,7 +217,9 @@ func (p part) evaluate(source Source) (props.Value, error) {
 		for _, f := range p.functions {
 			value = f(value)
 		}
-		return value, nil
+		if c.name == "" || !value.IsEmpty() {
+			return value, nil
+		}
 	}
 	return props.Value{}, &UnsetError{p.choices[0].name}
 }

@@ -49,6 +49,8 @@ func TestTemplates(t *testing.T) {
 		`{ids:upper:join(,)}`:       "A,B",
 		`{ids.1}{config.vpcId}`:     "bv1",
 		`{routes.to:join(_)}`:       "x_y",
+		`{arn:find(e[a-z]:\d)}`:     "eu:1",
+		`[{arn:find(xyz)}]!`:        "!",
 		`{tags.a.b}`:                "c",
 		`\{{name}\}\\|`:             `{Web}\|`,
 	} {
