@@ -67,7 +67,7 @@ func (c Compression) decompress(data, buffer []byte) ([]byte, error) {
 
 	for size := max(c.likelySize(data), cap(buffer)); ; {
 		if cap(buffer) < size {
-			buffer = make([]byte, size)
+			buffer = make([]byte, size, size+size/Headroom)
 		}
 		into := cappedBuffer{data: buffer[:0]}
 		err := reader.Reset(bytes.NewReader(data))

@@ -22,6 +22,9 @@ const (
 	MaxDepth = 1000
 )
 
+// Headroom is the share of spare capacity, 1/Headroom, with which [Document.Overwrite] seldom has to copy.
+const Headroom = 8
+
 // The reasons why [Parse] refuses a document. No message quotes the document, which may hold secrets.
 var (
 	ErrEmpty     = errors.New("the file is empty")

@@ -18,7 +18,9 @@ const (
 
 // A source is the text that a document was parsed from, and where its editable parts lie.
 type source struct {
+	// text and bytes are the same memory.
 	text                 string
+	bytes                []byte
 	envelope, deployment object
 	resources, pending   list
 	version              int
@@ -53,14 +55,41 @@ type element struct {
 // Encode returns the document with its edits, compressed as it was. It first parses the result again,
 // and fails unless that passes [Document.Check]. Text that no edit concerns is copied byte for byte.
 func (d *Document) Encode() ([]byte, error) {
+	return d.encode(nil, make([]Resource, 0, len(d.Resources)))
+}
+
+// Overwrite is [Document.Encode] in half the memory. It builds the result in the bytes that the document
+// was parsed from, where their capacity allows. Neither they nor the document can be used afterwards.
+func (d *Document) Overwrite() ([]byte, error) {
+	return d.encode(d.source.bytes, d.Resources[:0])
+}
+
+// encode keeps the start of reusable, which is the source or nil, as far as no edit concerns it.
+func (d *Document) encode(reusable []byte, resources []Resource) ([]byte, error) {
 	if err := d.Writable(); err != nil {
 		return nil, err
 	}
-	plain, err := d.render()
+	pieces, err := d.render()
 	if err != nil {
 		return nil, err
 	}
-	verifier := Parser{resources: make([]Resource, 0, len(d.Resources))}
+	same, size := 0, 0
+	for ; reusable != nil && len(pieces) > 0 && strings.HasPrefix(d.source.text[same:], pieces[0]); pieces = pieces[1:] {
+		same += len(pieces[0])
+	}
+	for _, piece := range pieces {
+		size += len(piece)
+	}
+	// The other pieces may point into the very bytes that they will replace.
+	plain := make([]byte, 0, size)
+	for _, piece := range pieces {
+		plain = append(plain, piece...)
+	}
+	if same > 0 {
+		plain = append(reusable[:same], plain...)
+	}
+
+	verifier := Parser{resources: resources}
 	result, err := verifier.Parse(plain)
 	if err != nil {
 		return nil, fmt.Errorf("the edited state is unreadable: %w", err)
@@ -77,7 +106,7 @@ type edit struct {
 	value []string
 }
 
-func (d *Document) render() ([]byte, error) {
+func (d *Document) render() ([]string, error) {
 	src := &d.source
 	if len(src.deployment.members) == 0 && len(d.Resources)+len(d.Pending) > 0 {
 		return nil, errors.New("the checkpoint has no deployment to hold resources")
@@ -108,20 +137,12 @@ func (d *Document) render() ([]byte, error) {
 	splices := append(src.envelope.splices(src.text, envelope), src.deployment.splices(src.text, deployment)...)
 	slices.SortStableFunc(splices, func(a, b splice) int { return cmp.Or(a.start-b.start, a.end-b.end) })
 	var pieces []string
-	copied, size := 0, 0
+	copied := 0
 	for _, s := range splices {
 		pieces = append(append(pieces, src.text[copied:s.start]), s.pieces...)
 		copied = s.end
 	}
-	pieces = append(pieces, src.text[copied:])
-	for _, piece := range pieces {
-		size += len(piece)
-	}
-	out := make([]byte, 0, size)
-	for _, piece := range pieces {
-		out = append(out, piece...)
-	}
-	return out, nil
+	return append(pieces, src.text[copied:]), nil
 }
 
 type splice struct {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -47,6 +48,7 @@ func (reused *Parser) Parse(data []byte) (*Document, error) {
 		}
 		doc.Transcoded = !bytes.Equal(data, original)
 	}
+	doc.source.bytes = data
 	doc.source.text = unsafe.String(unsafe.SliceData(data), len(data)) //nolint:gosec // A copy would double the memory.
 
 	p := parser{scanner: scanner{text: doc.source.text}, doc: doc, urns: reused.urns[:0]}
@@ -212,6 +214,7 @@ func (p *parser) deployment() {
 			p.members(p.secretsMember)
 		case resourcesMember:
 			doc.source.resources = p.items(func(gap string) {
+				p.makeRoom()
 				doc.Resources = append(doc.Resources, Resource{})
 				r := &doc.Resources[len(doc.Resources)-1]
 				p.resource(r)
@@ -226,6 +229,14 @@ func (p *parser) deployment() {
 		}
 		return true
 	})
+}
+
+// makeRoom sizes the list by the text that is left, which spares a large state many copies of it.
+func (p *parser) makeRoom() {
+	const sample = 256
+	if n := len(p.doc.Resources); n >= sample && n == cap(p.doc.Resources) {
+		p.doc.Resources = slices.Grow(p.doc.Resources, min((len(p.text)-p.pos)/(p.pos/n)+n/8, 16*n))
+	}
 }
 
 func (p *parser) manifestMember(name string) bool {

@@ -125,6 +125,29 @@ func TestUntouchedBytesStay(t *testing.T) {
 		if diff := cmp.Diff(string(save()), string(encode(t, doc))); diff != "" {
 			t.Errorf("(-want +got):\n%s", diff)
 		}
+		if overwritten, err := doc.Overwrite(); err != nil || !bytes.Equal(overwritten, save()) {
+			t.Errorf("Overwrite gives %v and:\n%s", err, overwritten)
+		}
+	})
+}
+
+func TestStringsAreJudgedAsEncodingJSONDoes(t *testing.T) {
+	parts := []string{`\"`, `\"`, `\\`, `\n`, `\u00e9`, "a", "abcde", "é", "!#[]", "\xa2\xdc\x7f", `\"`, `\/`, "bc"}
+	faults := []string{`"`, `\`, `\x`, `\u12`, "\n", "\x1f"}
+	eachSeed(t, func(t *testing.T, random *rand.Rand) {
+		t.Helper()
+		for range 100 {
+			var value strings.Builder
+			for range random.IntN(20) {
+				if value.WriteString(parts[random.IntN(len(parts))]); random.IntN(25) == 0 {
+					value.WriteString(faults[random.IntN(len(faults))])
+				}
+			}
+			data := []byte(`{"version":3,"checkpoint":{"stack":"` + value.String() + `"}}`)
+			if _, err := checkpoint.Parse(data); (err == nil) != json.Valid(data) {
+				t.Fatalf("%q gives %v", data, err)
+			}
+		}
 	})
 }
 

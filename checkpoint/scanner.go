@@ -1,7 +1,6 @@
 package checkpoint
 
 import (
-	"encoding/json"
 	"fmt"
 	"math/bits"
 	"strings"
@@ -73,81 +72,12 @@ func (s *scanner) end() {
 	}
 }
 
-const eachByte = 0x0101010101010101
-
-// word loads eight bytes; the compiler makes it one instruction.
-func word(s string) uint64 {
-	_ = s[7]
-	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
-}
-
-// skipString passes the string that starts here, and reports whether it has escapes.
-func (s *scanner) skipString() (escaped bool) {
-	text, i := s.text, s.pos+1
-	for {
-		// Find the first quote, backslash or control character, eight bytes at a time.
-		for ; i+8 <= len(text); i += 8 {
-			w := word(text[i:])
-			special := ((w ^ eachByte*'"') - eachByte) | ((w ^ eachByte*'\\') - eachByte) | (w - eachByte*' ')
-			if special &= ^w & (eachByte * 0x80); special != 0 {
-				i += bits.TrailingZeros64(special) / 8
-				break
-			}
-		}
-		switch {
-		case i >= len(text) || text[i] < ' ':
-			s.pos = i
-			s.unexpected()
-			return false
-		case text[i] == '"':
-			s.pos = i + 1
-			return escaped
-		case text[i] != '\\':
-			i++
-		case i+1 < len(text) && text[i+1] == '"':
-			escaped, i = true, i+2
-		default:
-			s.pos = i + 1
-			s.escape()
-			escaped, i = true, s.pos
-		}
-	}
-}
-
-func (s *scanner) escape() {
-	if s.accept(`\/bfnrt`) {
-		return
-	}
-	const hex = "0123456789abcdefABCDEF"
-	for _, allowed := range [...]string{"u", hex, hex, hex, hex} {
-		if !s.accept(allowed) {
-			s.unexpected()
-		}
-	}
-}
-
 func (s *scanner) accept(allowed string) bool {
 	ok := strings.IndexByte(allowed, s.peek()) >= 0
 	if ok {
 		s.pos++
 	}
 	return ok
-}
-
-// string returns the value of the string that starts here, without copying it unless it has escapes.
-func (s *scanner) string() string {
-	start := s.pos
-	escaped := s.skipString()
-	switch {
-	case s.err != nil:
-		return ""
-	case escaped:
-		var value string
-		_ = json.Unmarshal([]byte(s.text[start:s.pos]), &value) // Just validated.
-		return value
-	}
-	return s.text[start+1 : s.pos-1]
 }
 
 func (s *scanner) digits() {

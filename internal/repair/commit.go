@@ -32,10 +32,10 @@ func (t *task) apply(ctx context.Context, v view, p plan, lease *backends.Lease)
 	}
 	c := change{setAside: p.setAside, run: p.run}
 	if p.doc != nil {
+		c.content = func() ([]byte, error) { return t.state.encode(p.doc) }
 		if t.found.Lost {
-			p.doc.Compression = checkpoint.CompressionOfName(t.stateKey(v))
+			p.doc.Compression, c.content = checkpoint.CompressionOfName(t.stateKey(v)), p.doc.Overwrite
 		}
-		c.content = p.doc.Encode
 	}
 	var err error
 	if v.State, err = t.commit(ctx, v, c, lease); err != nil {

@@ -77,6 +77,9 @@ func (t *task) examine(ctx context.Context, seen backends.Observation) (found fi
 	if err != nil {
 		return found, err
 	}
+	if t.command == "repair" && len(seen.Locks) > 0 {
+		s.hashAhead()
+	}
 	if found.summary, err = s.summarize(); err != nil {
 		return found, err
 	}

@@ -138,7 +138,7 @@ func (t *task) survey(ctx context.Context) (view, findings, error) {
 		return v, findings{}, err
 	}
 	t.row = t.describe(v, findings{})
-	readBefore := t.state != nil && t.state.object.Version == v.State.Version
+	readBefore := t.holds(v.State)
 	found, err := t.examine(ctx, v.Observation)
 	if errors.Is(err, backends.ErrChanged) && v.blocked() {
 		return v, findings{}, nil // A running deployment writes faster than we read.

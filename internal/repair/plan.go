@@ -121,7 +121,7 @@ func (t *task) edit(ctx context.Context, doc *checkpoint.Document, options pendi
 	if err != nil {
 		return false, err
 	}
-	if len(doc.Check()) > 0 {
+	if slices.ContainsFunc(t.row.Damage, func(d report.Damage) bool { return d.Kind == kindIntegrity }) {
 		if err := doc.Mend(); err != nil {
 			return false, err
 		}
@@ -174,7 +174,7 @@ func (t *task) removeMalformed(doc *checkpoint.Document, answers []pending.Answe
 func (t *task) describeFindings(found []pending.Finding) {
 	t.row.Pending, t.unasked = make([]report.Pending, len(found)), map[string]bool{}
 	for i, f := range found {
-		if len(f.Command) > 0 && f.Action == pending.Keep {
+		if f.Retry && f.Action == pending.Keep {
 			t.unasked[f.Key] = true
 		}
 		t.row.Pending[i] = report.Pending{

@@ -36,7 +36,9 @@ type state struct {
 	scratch  *scratch
 	reserved int64
 	parsed   *checkpoint.Document
-	hash     receipt.Content
+	// content hashes data, once. It must have returned before data is overwritten or reused.
+	content        func() receipt.Content
+	hashing, spent bool
 }
 
 func (s *state) parse() (doc *checkpoint.Document, err error) {
@@ -53,11 +55,19 @@ func (s *state) take() (*checkpoint.Document, error) {
 	return doc, err
 }
 
-func (s *state) content() receipt.Content {
-	if s.hash.SHA256 == "" {
-		s.hash = receipt.Identify(s.data)
+// hashAhead has the hash ready for a receipt, and spares a large repair that wait.
+func (s *state) hashAhead() {
+	if !s.hashing {
+		s.hashing = true
+		go s.content()
 	}
-	return s.hash
+}
+
+// encode spends the state's memory on its successor.
+func (s *state) encode(doc *checkpoint.Document) ([]byte, error) {
+	s.content()
+	s.spent = true
+	return doc.Overwrite()
 }
 
 func (t *task) checkpoints() backends.CheckpointStack {
@@ -65,9 +75,13 @@ func (t *task) checkpoints() backends.CheckpointStack {
 	return stack
 }
 
+func (t *task) holds(object backends.Object) bool {
+	return t.state != nil && !t.state.spent && t.state.object.Key == object.Key && t.state.object.Version == object.Version
+}
+
 // load reads that very version of the state, unless the task already holds it.
 func (t *task) load(ctx context.Context, object backends.Object) (*state, error) {
-	if t.state != nil && t.state.object.Key == object.Key && t.state.object.Version == object.Version {
+	if t.holds(object) {
 		return t.state, nil
 	}
 	t.forgetState()
@@ -75,9 +89,10 @@ func (t *task) load(ctx context.Context, object backends.Object) (*state, error)
 	if err := t.engine.memory.Acquire(ctx, s.reserved); err != nil {
 		return nil, err
 	}
+	s.content = sync.OnceValue(func() receipt.Content { return receipt.Identify(s.data) })
 	s.scratch, _ = scratches.Get().(*scratch)
-	if size := min(object.Size, largestReused); int64(cap(s.scratch.buffer)) < size && size < largestReused {
-		s.scratch.buffer = make([]byte, size+size/4) // The next state is seldom much larger.
+	if int64(cap(s.scratch.buffer)) < object.Size && object.Size <= checkpoint.MaxSize {
+		s.scratch.buffer = make([]byte, object.Size+object.Size/checkpoint.Headroom)
 	}
 	t.state = s
 
@@ -103,6 +118,9 @@ func weight(object backends.Object) int64 {
 func (t *task) forgetState() {
 	if t.state == nil {
 		return
+	}
+	if t.state.hashing {
+		t.state.content()
 	}
 	if t.state.reserved < largestReused {
 		scratches.Put(t.state.scratch)
