@@ -184,7 +184,14 @@ func markSecrets(outputs props.Value, resource checkpoint.Resource, inputs props
 		}
 	}
 	const telling = 6 // Shorter secrets turn up in other values by chance.
-	return outputs.SecretWhereHolding(slices.DeleteFunc(inputs.Secrets(), func(s string) bool { return len(s) < telling }))
+	texts := slices.DeleteFunc(inputs.Without("tagsAll").Secrets(), func(s string) bool { return len(s) < telling })
+	fields := outputs.Fields()
+	for key, field := range fields {
+		if !strings.HasPrefix(key, "__") || !field.IsString() { // Providers read their own notes as plain strings.
+			fields[key] = field.SecretWhereHolding(texts)
+		}
+	}
+	return props.Object(fields)
 }
 
 // unfinished returns the reasons for the next up to update the resource although its inputs are unchanged.

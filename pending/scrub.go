@@ -20,7 +20,7 @@ const shortText = 4
 
 func (s *scrubber) learn(values ...props.Value) {
 	for _, v := range values {
-		for _, secret := range v.Secrets() {
+		for _, secret := range v.Without("tagsAll").Secrets() { // AWS marks it secret whatever it holds.
 			s.secrets = append(s.secrets, secret)
 			if len(secret) >= shortText {
 				quoted := strconv.Quote(secret)

@@ -41,19 +41,25 @@ func (v Value) HasSealed() bool {
 // Revealed returns v without its secret marks.
 func (v Value) Revealed() Value { return v.open().mapChildren(Value.Revealed) }
 
-// Secrets returns the text of every secret string and number in v.
+// Secrets returns the text of every secret string and number in v, but for those that v also holds in the
+// open. A whole object is often secret because of one field.
 func (v Value) Secrets() []string {
-	if v.IsSecret() {
-		if text := v.Text(); text != "" && text != "true" && text != "false" {
-			return []string{text}
+	var secrets []string
+	public := map[string]bool{"": true, "true": true, "false": true}
+	var walk func(Value)
+	walk = func(v Value) {
+		if v.IsSecret() {
+			secrets = append(append(secrets, v.Text()), v.Strings()...)
+			return
 		}
-		return v.Strings()
+		public[v.Text()] = true
+		for _, child := range v.children() {
+			walk(child)
+		}
 	}
-	var all []string
-	for _, child := range v.children() {
-		all = append(all, child.Secrets()...)
-	}
-	return all
+	walk(v)
+	slices.Sort(secrets)
+	return slices.DeleteFunc(slices.Compact(secrets), func(text string) bool { return public[text] })
 }
 
 // SecretLike marks each field of v secret whose namesake in model holds a secret, as Pulumi's engine does.
