@@ -1,3 +1,4 @@
+# What all AWS types share. The rules are in the aws.TOPIC.yaml files.
 version: 1
 
 packages:
@@ -33,32 +34,3 @@ packages:
         dataSource: aws_partition
         result: dnsSuffix
     notFound: "(?i)no matching .* found|couldn't find resource|empty result|query returned no results"
-
-rules:
-  - type: [aws:s3/bucket:Bucket, aws:s3/bucketV2:BucketV2]
-    terraform: aws_s3_bucket
-    id: '{bucket}'
-    ignore: acl
-
-  - {type: 'aws:iam/role:Role', terraform: aws_iam_role, id: '{name}'}
-
-  - type: aws:sqs/queue:Queue
-    terraform: aws_sqs_queue
-    id: 'https://sqs.{$region}.{$dnsSuffix}/{$account}/{name}'
-
-  - type: aws:sns/topic:Topic
-    terraform: aws_sns_topic
-    id: 'arn:{$partition}:sns:{$region}:{$account}:{name}'
-
-  # CreateVpc carries the tags, so a search by them is complete.
-  - type: aws:ec2/vpc:Vpc
-    terraform: aws_vpc
-    lookup: aws:ec2/getVpcs:getVpcs
-    dataSource: aws_vpcs
-    filters: {cidr: '[{cidrBlock}]', 'tag:*': '[{tags}]', is-default: 'false'}
-    match: cidrBlock
-    proof: true
-
-  - type: aws:acm/certificateValidation:CertificateValidation
-    terraform: aws_acm_certificate_validation
-    logical: true
