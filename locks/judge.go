@@ -39,8 +39,8 @@ type Evidence struct {
 	Testimony []Judgement
 }
 
-// Judge decides whether the holder of lock is alive. Direct observation comes first, then
-// witnesses, and the operator's word only where nothing shows life or raises a doubt.
+// Judge decides whether the holder of lock is alive. Any sign of life comes first, then any proof
+// of death, and the operator's word only where nothing raises a doubt.
 func Judge(lock Lock, evidence Evidence, policy Policy) Judgement {
 	silence := evidence.silence(lock)
 	result := judge(lock, evidence, policy, silence)
@@ -68,14 +68,15 @@ func judge(lock Lock, evidence Evidence, policy Policy, silence time.Duration) J
 	if evidence.StateChanged && lock.Lease == 0 {
 		return writing
 	}
-	direct := cmp.Or(lock.Known, judgeProcess(lock, evidence.Process, evidence.LocalDisk || policy.UniqueHostname))
-	if direct.Verdict == Live || direct.Verdict == Dead {
-		return direct
+	if lock.Known.Verdict == Live || lock.Known.Verdict == Dead {
+		return lock.Known
 	}
-	if lock.Lease > 0 {
+	process := judgeProcess(lock, evidence.Process, evidence.LocalDisk || policy.UniqueHostname)
+	if lock.Lease > 0 && process.Verdict != Live && process.Verdict != Dead {
 		return judgeLease(lock, evidence.Now)
 	}
-	testimony := append([]Judgement{direct}, evidence.Testimony...)
+	// Life outranks death: two containers with one hostname and one volume each see the other's PID as gone.
+	testimony := append([]Judgement{lock.Known, process}, evidence.Testimony...)
 	for _, strongest := range []Verdict{Live, Dead, Unproven} {
 		for _, t := range testimony {
 			if t.Verdict == strongest {
