@@ -2,7 +2,7 @@
 # Installs the pinned real tools that the end-to-end tests drive, once, into a cache.
 #
 #   e2e/install.sh           install everything that is missing or outdated
-#   e2e/install.sh NAME...   only these: conda node pulumi bridge gcs kubernetes
+#   e2e/install.sh NAME...   only these: conda node pulumi bridge gcs kubernetes release
 #   e2e/install.sh --bin     print the folder that holds the executables
 #
 # Needs go, npm and micromamba. STATEGUARD_E2E_CACHE moves the cache.
@@ -72,14 +72,23 @@ install_kubernetes() {
 		"$bin/pulumi-resource-kubernetes.schema.json"
 }
 
+install_release() {
+	need micromamba
+	rm -rf "$cache/release"
+	micromamba create --quiet --yes --prefix "$cache/release" --override-channels --channel conda-forge --file packages.txt
+	for tool in goreleaser prometheus shellcheck; do
+		ln -sf "$cache/release/bin/$tool" "$bin/$tool"
+	done
+}
+
 need go
 mkdir -p "$bin" "$cache/stamps"
-(($#)) || set -- conda node pulumi bridge gcs kubernetes
-for name; do
-	stamp=$( (declare -f "install_$name" && cat "$tools/$name"/*) | cksum)
-	if [[ $(cat "$cache/stamps/$name" 2>/dev/null) != "$stamp" ]]; then
-		echo "installing $name"
-		(cd "$tools/$name" && "install_$name")
-		echo "$stamp" >"$cache/stamps/$name"
+(($#)) || set -- conda node pulumi bridge gcs kubernetes release
+for group; do
+	stamp=$( (declare -f "install_$group" && cat "$tools/$group"/*) | cksum)
+	if [[ $(cat "$cache/stamps/$group" 2>/dev/null) != "$stamp" ]]; then
+		echo "installing $group"
+		(cd "$tools/$group" && "install_$group")
+		echo "$stamp" >"$cache/stamps/$group"
 	fi
 done
