@@ -86,7 +86,7 @@ func TestMetricsAndGitHubViews(t *testing.T) {
 	labels := `{stack="shop/a\"b%,",backend="file://` + filepath.ToSlash(l.backend) + `"`
 	l.mentions(l.read("sweep.prom"), "stateguard_exit_code 2\n", `stateguard_stacks{status="clean"} 1`,
 		"stateguard_lock_age_seconds"+labels+`,verdict="unproven"} 6048`, "stateguard_pending_operations"+labels+"} 2\n")
-	l.mentions(stderr, `::error title=shop/a"b%25%2C%3A attention::unproven lock of ci@elsewhere, 7d old; 2 x unknown pending entry%0A`)
+	l.mentions(stderr, `::error title=shop/a"b%25%2C%3A attention::unproven lock of ci@elsewhere, 7d old; creating: unknown, 2 times%0A`)
 	l.equal("status=attention\nstacks=2\nerror=0\nattention=1\nbusy=0\nrepaired=0\nclean=1\n", l.read("outputs"))
 	l.mentions(l.read("summary.md"), "### stateguard: 2 stacks: 1 attention, 1 clean\n", "\n    shop/a\"b%,  attention")
 

@@ -55,7 +55,7 @@ func MinIO(t testing.TB) Bucket {
 	t.Helper()
 	return newS3Bucket(t, minioServer.get(t, func() string {
 		dir := sharedDir(t, "minio")
-		address, _ := freeAddress(t)
+		address, _ := FreeAddress(t)
 		env := Env{"MINIO_ROOT_USER=" + AccessKey, "MINIO_ROOT_PASSWORD=" + SecretKey, "MINIO_BROWSER=off"}
 		server := serve(t, dir, address, env, "minio", "server", "--quiet", "--address", address, filepath.Join(dir, "data"))
 		server.Until("MinIO to be ready", func() bool {
@@ -70,7 +70,7 @@ func MinIO(t testing.TB) Bucket {
 func MotoAddress(t testing.TB) string {
 	t.Helper()
 	return motoServer.get(t, func() string {
-		address, port := freeAddress(t)
+		address, port := FreeAddress(t)
 		// Without its stock machine images, an account's first EC2 call is seconds quicker.
 		serve(t, sharedDir(t, "moto"), address, Env{"MOTO_EC2_LOAD_DEFAULT_AMIS=false"}, "moto_server", "-H", "127.0.0.1", "-p", port)
 		return address
@@ -95,7 +95,7 @@ func newS3Bucket(t testing.TB, address string) Bucket {
 func GCS(t testing.TB) Bucket {
 	t.Helper()
 	address := gcsServer.get(t, func() string {
-		address, port := freeAddress(t)
+		address, port := FreeAddress(t)
 		serve(t, sharedDir(t, "gcs"), address, nil, "fake-gcs-server", "-scheme", "http", "-host", "127.0.0.1", "-port", port,
 			"-public-host", address, "-external-url", "http://"+address, "-backend", "memory", "-log-level", "error")
 		return address
@@ -111,7 +111,7 @@ func Azurite(t testing.TB) Bucket {
 	t.Helper()
 	key := base64.StdEncoding.EncodeToString([]byte(SecretKey))
 	address := azuriteServer.get(t, func() string {
-		address, port := freeAddress(t)
+		address, port := FreeAddress(t)
 		serve(t, sharedDir(t, "azurite"), address, Env{"AZURITE_ACCOUNTS=" + AzureAccount + ":" + key}, "azurite-blob",
 			"--blobHost", "127.0.0.1", "--blobPort", port, "--inMemoryPersistence", "--silent", "--skipApiVersionCheck", "--disableTelemetry")
 		return address

@@ -77,8 +77,8 @@ func (a apiServer) request(t testing.TB, method, path, body string) *http.Reques
 func startAPIServer(t testing.TB) apiServer {
 	t.Helper()
 	dir := sharedDir(t, "kubernetes")
-	etcd, _ := freeAddress(t)
-	peer, _ := freeAddress(t)
+	etcd, _ := FreeAddress(t)
+	peer, _ := FreeAddress(t)
 	serve(t, dir, etcd, nil, "etcd", "--data-dir", "etcd", "--listen-client-urls", "http://"+etcd,
 		"--advertise-client-urls", "http://"+etcd, "--listen-peer-urls", "http://"+peer,
 		"--initial-advertise-peer-urls", "http://"+peer, "--initial-cluster", "default=http://"+peer)
@@ -90,7 +90,7 @@ func startAPIServer(t testing.TB) apiServer {
 	WriteFile(t, filepath.Join(dir, "sa.key"), string(pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: der})))
 	WriteFile(t, filepath.Join(dir, "tokens.csv"), kubeToken+",lab,lab,system:masters\n")
 
-	address, port := freeAddress(t)
+	address, port := FreeAddress(t)
 	server := serve(t, dir, address, nil, "kube-apiserver", "--etcd-servers=http://"+etcd, "--cert-dir=certs",
 		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--secure-port="+port, "--endpoint-reconciler-type=none",
 		"--token-auth-file=tokens.csv", "--authorization-mode=RBAC", "--service-cluster-ip-range=10.0.0.0/24",

@@ -18,8 +18,8 @@ import (
 
 const region = "us-east-1"
 
-// freeAddress returns a loopback host:port that nothing listens on.
-func freeAddress(t testing.TB) (address, port string) {
+// FreeAddress returns a loopback host:port that nothing listens on.
+func FreeAddress(t testing.TB) (address, port string) {
 	t.Helper()
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	Check(t, err)

@@ -110,7 +110,7 @@ func (t *task) adviseOnLocks(row report.Stack, held []report.Lock) {
 		t.suggest(sure, again("--exclusive"))
 	}
 	for _, lock := range held[:min(len(held), entriesAdvised)] {
-		t.suggest(sure, t.commandLine("unlock", "--lock", lock.ID))
+		t.suggest("or, if you are sure, to remove only the lock", t.commandLine("unlock", "--lock", lock.ID))
 	}
 }
 

@@ -38,7 +38,7 @@ type decision struct {
 // plan asks the cloud and describes the result in t.row.
 func (t *task) plan(ctx context.Context, v view, found findings, decided *decision) (plan, error) {
 	p := plan{run: receipt.Run{Started: cmp.Or(v.started(), t.Started), LastWrite: v.lastWrite}}
-	t.row, t.helpful = t.describe(v, found), nil
+	t.row = t.describe(v, found)
 	for _, d := range found.beside {
 		if t.willMend(d) {
 			p.mends = append(p.mends, d)
@@ -221,10 +221,11 @@ func (t *task) runOf(ctx context.Context, doc *checkpoint.Document, current rece
 		}
 		seen := map[string]bool{}
 		for _, entry := range r.Pending {
-			// A settled entry that is back under a new lock is a new create with the same inputs.
-			seen[entry.Key] = entry.Action == pending.Keep || current.Started.IsZero() || current.Started.Equal(r.Run.Started)
+			seen[entry.Key] = true
 		}
-		if !slices.ContainsFunc(doc.Pending, func(op checkpoint.Operation) bool { return !op.Malformed() && !seen[op.Key] }) {
+		// Under another run's lock, an entry like one of those may be a new create with the same inputs.
+		sameRun := current.Started.IsZero() || current.Started.Equal(r.Run.Started)
+		if sameRun && !slices.ContainsFunc(doc.Pending, func(op checkpoint.Operation) bool { return !op.Malformed() && !seen[op.Key] }) {
 			return r.Run
 		}
 		break

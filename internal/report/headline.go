@@ -41,11 +41,11 @@ func (s Stack) Headline() string {
 		add("damage: "+d.Kind, Outcome(d.Action, true))
 	}
 	for _, p := range s.Pending {
-		add(fmt.Sprintf("%s pending entry", p.Verdict), Outcome(p.Action, true))
+		add(p.Operation+": "+string(p.Verdict), Outcome(p.Action, true))
 	}
 	for i, kind := range kinds {
 		if counts[kind] > 1 {
-			kinds[i] = fmt.Sprintf("%d x %s", counts[kind], kind)
+			kinds[i] = fmt.Sprintf("%s, %d times", kind, counts[kind])
 		}
 	}
 	return cmp.Or(s.Error, strings.Join(kinds, "; "))
