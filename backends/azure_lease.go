@@ -34,11 +34,11 @@ func LeasesOf(store Store, note string) *BlobLeases {
 	return &BlobLeases{bucket: b, azure: azure, note: note}
 }
 
-// List returns the blobs under prefix that have a lease with no end.
-func (l *BlobLeases) List(ctx context.Context, prefix string) (leased []LeasedBlob, _ error) {
+// List returns the blobs directly in folder that have a lease with no end.
+func (l *BlobLeases) List(ctx context.Context, folder string) (leased []LeasedBlob, _ error) {
 	for token := ""; ; {
-		page, err := ask(ctx, l.bucket, listing, prefix, func(ctx context.Context) (listingPage, error) {
-			items, page, err := l.azure.items(ctx, prefix, true, token)
+		page, err := ask(ctx, l.bucket, listing, folder, func(ctx context.Context) (listingPage, error) {
+			items, page, err := l.azure.items(ctx, folder, false, token)
 			for _, item := range items {
 				properties := value(item.Properties)
 				if value(properties.LeaseStatus) == lease.StatusTypeLocked && value(properties.LeaseDuration) != lease.DurationTypeFixed {
@@ -48,7 +48,7 @@ func (l *BlobLeases) List(ctx context.Context, prefix string) (leased []LeasedBl
 			return page, err
 		})
 		if token = page.next; err != nil || token == "" {
-			return leased, l.bucket.failed(listing, prefix, err)
+			return leased, l.bucket.failed(listing, folder, err)
 		}
 	}
 }

@@ -35,6 +35,11 @@ type service interface {
 	enforcesConditions() bool
 }
 
+// A copier is a service that can copy an unchanged object to a new key, as private as it was, without a download.
+type copier interface {
+	copyWithin(ctx context.Context, from Object, key string) error
+}
+
 // A putFunc writes key if it has the version old, or if old is empty and it does not exist. It returns the new version.
 type putFunc func(ctx context.Context, key, old string, data []byte) (string, error)
 

@@ -15,8 +15,6 @@ import (
 type Settings struct {
 	// AWS replaces the configuration that the environment and the URL's profile and role would give.
 	AWS *aws.Config
-	// ACL is the canned access list for what is written to S3.
-	ACL string
 
 	// Google replaces the default credentials for GCS.
 	Google oauth2.TokenSource

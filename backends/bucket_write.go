@@ -16,7 +16,7 @@ func (b *bucket) Create(ctx context.Context, key string, data []byte, like strin
 	if err != nil {
 		return Object{}, b.failed(reading, like, err)
 	}
-	return b.write(ctx, Object{Key: key}, data, put)
+	return b.write(ctx, Object{Key: key}, data, put, false)
 }
 
 func (b *bucket) Copy(ctx context.Context, from Object, key string) error {
@@ -24,11 +24,22 @@ func (b *bucket) Copy(ctx context.Context, from Object, key string) error {
 	if err != nil {
 		return err
 	}
+	unsure := false
+	if server, ok := b.service.(copier); ok && from.Size >= largeCopy && from.Revision == "" {
+		if err := b.compare(ctx, Object{Key: key}); err != nil {
+			return b.failed(writing, key, err)
+		}
+		// Whatever goes wrong with this, the plain way still works, or names the cause.
+		if b.once(ctx, writing, key, func(ctx context.Context) error { return server.copyWithin(ctx, from, key) }) == nil {
+			return nil
+		}
+		unsure = true
+	}
 	data, err := b.readVersion(ctx, from)
 	if err != nil {
 		return err
 	}
-	_, err = b.write(ctx, Object{Key: key}, data, put)
+	_, err = b.write(ctx, Object{Key: key}, data, put, unsure)
 	return err
 }
 
@@ -37,7 +48,7 @@ func (b *bucket) Replace(ctx context.Context, old Object, data []byte) (Object, 
 	if err != nil {
 		return Object{}, err
 	}
-	return b.write(ctx, old, data, put)
+	return b.write(ctx, old, data, put, false)
 }
 
 func (b *bucket) imitate(ctx context.Context, like string, wholly bool) (model Object, put putFunc, err error) {
@@ -78,10 +89,9 @@ func (b *bucket) readVersion(ctx context.Context, wanted Object) ([]byte, error)
 }
 
 // write puts data in the place of old, whose version is empty if the key must not exist.
-func (b *bucket) write(ctx context.Context, old Object, data []byte, put putFunc) (Object, error) {
+// It is unsure once an attempt has failed in a way that may have applied it.
+func (b *bucket) write(ctx context.Context, old Object, data []byte, put putFunc, unsure bool) (Object, error) {
 	written := Object{Key: old.Key, Size: int64(len(data))}
-	// unsure is set once an attempt has failed in a way that may have applied it.
-	unsure := false
 	err := retry(ctx, func() error {
 		// A replacement has just compared versions, when it read the attributes.
 		if !b.service.enforcesConditions() && (unsure || old.Version == "") {

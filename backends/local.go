@@ -217,7 +217,7 @@ func (w *directoryWalk) visit(ctx context.Context, folder, namePrefix string, an
 		}
 		info, err := os.Stat(dir + string(filepath.Separator) + name)
 		switch {
-		case isMissing(err):
+		case isMissing(err), errors.Is(err, syscall.ELOOP):
 		case err != nil:
 			return fileError(err)
 		case info.Mode().IsRegular():

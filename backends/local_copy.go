@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 )
 
-// linkThreshold is the size from which copying takes long enough to be worth avoiding.
-const linkThreshold = 1 << 20
+// largeCopy is the size from which copying takes long enough to be worth avoiding.
+const largeCopy = 1 << 20
 
 // A hardLink is a copy that shares its source's bytes. The source is usually replaced a moment later,
 // which ends the sharing. If it was not, Close ends it, because an editor would write through to both.
@@ -29,7 +29,7 @@ func (d *local) Copy(ctx context.Context, from Object, key string) error {
 		return fileError(err)
 	}
 	staged := temporaryName(path)
-	if like.Size() >= linkThreshold && hasOneName(like) && os.Link(source, staged) == nil {
+	if like.Size() >= largeCopy && hasOneName(like) && os.Link(source, staged) == nil {
 		d.mu.Lock()
 		d.links = append(d.links, hardLink{source: source, copy: path})
 		d.mu.Unlock()

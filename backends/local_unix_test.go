@@ -45,6 +45,7 @@ func TestListingSurvivesLoopsAndPipes(t *testing.T) {
 	must(store.Create(t.Context(), "a/file", nil, ""))
 	succeed(t, os.Symlink(dir, filepath.Join(dir, "a", "loop")))
 	succeed(t, os.Symlink("nowhere", filepath.Join(dir, "dangling")))
+	succeed(t, os.Symlink("itself", filepath.Join(dir, "itself")))
 	succeed(t, syscall.Mkfifo(filepath.Join(dir, "pipe"), 0o600))
 	same(t, "objects", len(must(store.List(t.Context(), ""))), 1)
 	if _, _, err := store.Open(t.Context(), "pipe", ""); err == nil || errors.Is(err, backends.ErrNotFound) {

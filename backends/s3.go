@@ -21,7 +21,6 @@ type s3Service struct {
 	bucket *string
 	// onAWS is false for a custom endpoint, which may be any server that speaks the protocol.
 	onAWS      bool
-	acl        types.ObjectCannedACL
 	encryption types.ServerSideEncryption
 	kmsKey     *string
 	customer   customerKey

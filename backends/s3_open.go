@@ -14,7 +14,6 @@ import (
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
-	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/aws/smithy-go/logging"
 	"gocloud.dev/blob/s3blob"
 )
@@ -34,7 +33,7 @@ func openS3(ctx context.Context, name string, query url.Values, settings Setting
 	options.Retryer, options.RetryMaxAttempts, options.Logger = aws.NopRetryer{}, 0, logging.Nop{}
 
 	s := &s3Service{
-		client: s3.New(options), bucket: &name, acl: types.ObjectCannedACL(settings.ACL), kmsKey: optional(query.Get("kmskeyid")),
+		client: s3.New(options), bucket: &name, kmsKey: optional(query.Get("kmskeyid")),
 		onAWS: query.Get("endpoint") == "" && options.BaseEndpoint == nil,
 	}
 	s.config = func(ctx context.Context) (aws.Config, error) {

@@ -11,33 +11,52 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 )
 
-func (s *s3Service) imitate(ctx context.Context, like string, wholly bool) (Object, putFunc, error) {
+// encryptedLike starts a write with the encryption of model, which is nil for the URL's and the bucket's defaults.
+func (s *s3Service) encryptedLike(model *s3.HeadObjectOutput) s3.PutObjectInput {
 	input := s3.PutObjectInput{
-		Bucket: s.bucket, ACL: s.acl, ServerSideEncryption: s.encryption, SSEKMSKeyId: s.kmsKey,
+		Bucket: s.bucket, ServerSideEncryption: s.encryption, SSEKMSKeyId: s.kmsKey,
 		SSECustomerAlgorithm: s.customer.algorithm, SSECustomerKey: s.customer.key, SSECustomerKeyMD5: s.customer.digest,
 	}
-	put := func(ctx context.Context, key, old string, data []byte) (string, error) {
-		return s.put(ctx, input, key, old, data)
-	}
-	if like == "" {
-		return Object{}, put, nil
-	}
-	object, model, err := s.attributes(ctx, like)
-	if err != nil {
-		return Object{}, nil, err
-	}
 	// The object's KMS key wins over the URL's. S3's own key, which every object has by default, does not.
-	if model.SSEKMSKeyId != nil || input.ServerSideEncryption == "" && s.customer.key == nil {
+	if model != nil && (model.SSEKMSKeyId != nil || input.ServerSideEncryption == "" && s.customer.key == nil) {
 		input.ServerSideEncryption, input.SSEKMSKeyId = model.ServerSideEncryption, model.SSEKMSKeyId
 		input.BucketKeyEnabled = model.BucketKeyEnabled
 	}
+	return input
+}
+
+func (s *s3Service) imitate(ctx context.Context, like string, wholly bool) (object Object, _ putFunc, err error) {
+	var model *s3.HeadObjectOutput
+	if like != "" {
+		if object, model, err = s.attributes(ctx, like); err != nil {
+			return Object{}, nil, err
+		}
+	}
+	input := s.encryptedLike(model)
 	if wholly {
 		input.ContentType, input.ContentEncoding, input.ContentLanguage = model.ContentType, model.ContentEncoding, model.ContentLanguage
 		input.ContentDisposition, input.CacheControl = model.ContentDisposition, model.CacheControl
 		input.Metadata, input.StorageClass = model.Metadata, model.StorageClass
 		input.Tagging, err = s.tags(ctx, like, model)
 	}
-	return object, put, err
+	return object, func(ctx context.Context, key, old string, data []byte) (string, error) {
+		return s.put(ctx, input, key, old, data)
+	}, err
+}
+
+func (s *s3Service) copyWithin(ctx context.Context, from Object, key string) error {
+	_, model, err := s.attributes(ctx, from.Key)
+	if err != nil {
+		return err
+	}
+	like := s.encryptedLike(model)
+	_, err = s.client.CopyObject(ctx, &s3.CopyObjectInput{
+		Bucket: s.bucket, Key: &key, IfNoneMatch: new("*"),
+		CopySource:        new(*s.bucket + "/" + strings.ReplaceAll(url.QueryEscape(from.Key), "+", "%20")),
+		CopySourceIfMatch: new(quote(from.Version)), StorageClass: model.StorageClass,
+		ServerSideEncryption: like.ServerSideEncryption, SSEKMSKeyId: like.SSEKMSKeyId, BucketKeyEnabled: like.BucketKeyEnabled,
+	})
+	return err
 }
 
 // tags returns those of an object's tags that the credentials may see. Only AWS is sure to announce them.

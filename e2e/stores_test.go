@@ -33,10 +33,10 @@ func storeServers() []storeServer {
 	onAzure := [4]string{"blobs/read", "blobs/read", "blobs/write", "blobs/delete"}
 	return []storeServer{
 		{"MinIO", lab.MinIO, storetest.Options{Racers: 8, ManyKeys: 1010}, storetest.Network{Permissions: onS3}},
-		// moto and Azurite check a condition and write in two steps, so writers that overlap can both win.
+		// moto checks a condition and writes in two steps with no lock, so writers that overlap can both win.
 		{"moto", lab.Moto, storetest.Options{Racers: 1, ManyKeys: 20}, storetest.Network{Permissions: onS3, EnforcesDeletes: true}},
 		{"GCS", lab.GCS, storetest.Options{Racers: 8, ManyKeys: 1010}, storetest.Network{Permissions: onGCS}},
-		{"Azurite", lab.Azurite, storetest.Options{Racers: 8, ManyKeys: 20}, storetest.Network{Permissions: onAzure, EnforcesDeletes: true}},
+		{"Azurite", lab.Azurite, storetest.Options{Racers: 8, ManyKeys: 5010}, storetest.Network{Permissions: onAzure, EnforcesDeletes: true}},
 	}
 }
 
@@ -133,17 +133,18 @@ func TestStoresKeepAttributes(t *testing.T) {
 }
 
 func TestStoresKeepS3EncryptionAndTags(t *testing.T) {
-	bucket := lab.Moto(t)
+	bucket, proxy := lab.Moto(t).Proxied(t)
 	store := openStore(t, bucket)
 	client := s3ClientFor(t, bucket)
 	_, err := client.PutObject(t.Context(), &s3.PutObjectInput{
-		Bucket: &bucket.Name, Key: new("state"), Body: strings.NewReader("old"), Tagging: new("owner=platform%20team"),
+		Bucket: &bucket.Name, Key: new("state"), Body: strings.NewReader(strings.Repeat("large ", 1<<18)), Tagging: new("owner=platform%20team"),
 		ServerSideEncryption: types.ServerSideEncryptionAwsKms, SSEKMSKeyId: new("state-key"), StorageClass: types.StorageClassStandardIa,
 	})
 	lab.Check(t, err)
 	old, err := store.Stat(t.Context(), "state")
 	lab.Check(t, err)
 	lab.Check(t, store.Copy(t.Context(), old, "backup"))
+	expect(t, "downloads for a large copy", proxy.Count(lab.Path(http.MethodGet, "GetObject")), 0)
 	_, err = store.Create(t.Context(), "receipt", []byte("{}"), "state")
 	lab.Check(t, err)
 	_, err = store.Replace(t.Context(), old, []byte("new"))

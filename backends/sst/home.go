@@ -43,12 +43,12 @@ type home struct {
 	stacks map[string]*Stack
 }
 
-// Stacks returns the stages of every home among objects, which are a listing of store.
-func Stacks(ctx context.Context, store backends.Store, objects []backends.Object) ([]*Stack, error) {
+// Stacks returns the stages of every home among objects, which are a listing of store, and the objects that are not SST's.
+func Stacks(ctx context.Context, store backends.Store, objects []backends.Object) (stacks []*Stack, rest []backends.Object, _ error) {
 	homes := map[string]*home{}
 	for _, object := range objects {
 		root, kind, file, ok := splitKey(object.Key)
-		if !ok {
+		if !ok || kind != stateFolder && kind != lockFolder {
 			continue
 		}
 		if homes[root] == nil {
@@ -57,18 +57,23 @@ func Stacks(ctx context.Context, store backends.Store, objects []backends.Object
 		object.Key = kind + file
 		homes[root].add(kind, file, object)
 	}
-	var stacks []*Stack
 	for _, root := range slices.Sorted(maps.Keys(homes)) {
-		if confirmed, err := homes[root].confirm(ctx); err != nil {
-			return stacks, err
-		} else if confirmed {
+		switch confirmed, err := homes[root].confirm(ctx); {
+		case err != nil:
+			return stacks, objects, err
+		case confirmed:
 			stacks = append(stacks, homes[root].sorted()...)
+		default:
+			delete(homes, root)
 		}
 	}
-	return stacks, nil
+	return stacks, slices.DeleteFunc(slices.Clone(objects), func(object backends.Object) bool {
+		root, _, _, ok := splitKey(object.Key)
+		return ok && homes[root] != nil
+	}), nil
 }
 
-// splitKey takes apart the key of a state or a lock. The file is APP/STAGE with its extension.
+// splitKey takes apart the key of an object that SST keeps one of for each stage. The file is APP/STAGE with its extension.
 func splitKey(key string) (root, kind, file string, ok bool) {
 	parts := strings.Split(key, "/")
 	n := len(parts)
@@ -78,7 +83,8 @@ func splitKey(key string) (root, kind, file string, ok bool) {
 	kind, file = parts[n-3]+"/", parts[n-2]+"/"+parts[n-1]
 	// The name of a stage holds no dot.
 	stage := strings.TrimSuffix(parts[n-1], extension)
-	ok = (kind == stateFolder || kind == lockFolder) && parts[n-2] != "" && stage != "" && !strings.Contains(stage, ".")
+	ok = slices.Contains([]string{stateFolder, lockFolder, passphraseFolder, "secret/"}, kind) &&
+		parts[n-2] != "" && stage != "" && !strings.Contains(stage, ".")
 	return strings.TrimSuffix(key, kind+file), kind, file, ok
 }
 

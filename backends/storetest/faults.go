@@ -94,12 +94,19 @@ func throttling(f faulty) {
 }
 
 func lostReplies(f faulty) {
-	f.everyOperation(func() {
+	loseNext := func() {
 		f.atFirstChange(func(_ http.ResponseWriter, forward func(http.ResponseWriter)) {
 			forward(httptest.NewRecorder())
 			panic(http.ErrAbortHandler)
 		})
-	})
+	}
+	f.everyOperation(loseNext)
+	// A large copy may take another way.
+	content := strings.Repeat("large ", 1<<18)
+	large := f.create("large", content)
+	loseNext()
+	f.must(f.store.Copy(f.Context(), large, "large backup"))
+	f.holds("large backup", content)
 }
 
 // lostRaceOnRetry checks that a rival's write is not mistaken for our own lost one.

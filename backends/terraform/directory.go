@@ -20,10 +20,13 @@ func (f *Finder) InDirectory(ctx context.Context, dir string) (_ []*Stack, singl
 		stacks, err := f.inApp(ctx, dir, "")
 		return stacks, false, err
 	case isUnit(dir) || exists(filepath.Join(dir, "root.hcl")) || exists(filepath.Join(dir, "terragrunt.stack.hcl")):
-		if stacks, err := f.inTree(ctx, dir, findUnits(dir)); len(stacks) > 0 || !isUnit(dir) {
-			return stacks, false, err
+		units := findUnits(dir)
+		single = len(units) == 0 && isUnit(dir)
+		if isUnit(dir) {
+			units = append([]string{dir}, units...)
 		}
-		return f.inUnit(ctx, dir, filepath.Base(dir)), true, nil
+		stacks, err := f.inTree(ctx, dir, units)
+		return stacks, single, err
 	case f.isInitialised(dir) || len(codeFiles(dir)) > 0:
 		return f.workspaces(ctx, dir, f.AllWorkspaces, nameInDirectory(dir)), true, nil
 	case inTerragruntTree(dir):
@@ -69,7 +72,7 @@ func (f *Finder) InFolder(ctx context.Context, root string, objects []backends.O
 	return stacks, err
 }
 
-// inTree names the stacks of the projects below root by their paths. The projects are sorted.
+// inTree names the stacks of the projects below root by their paths.
 func (f *Finder) inTree(ctx context.Context, root string, projects []string) (stacks []*Stack, _ error) {
 	parents := map[string]bool{}
 	for _, dir := range projects {
@@ -79,6 +82,9 @@ func (f *Finder) inTree(ctx context.Context, root string, projects []string) (st
 	}
 	for _, dir := range projects {
 		name, _ := filepath.Rel(root, dir) // Both are absolute.
+		if dir == root && !isApp(dir) {
+			name = filepath.Base(root)
+		}
 		switch name = filepath.ToSlash(name); {
 		case isApp(dir):
 			found, err := f.inApp(ctx, dir, name)

@@ -67,6 +67,17 @@ func (s *Stack) Address() string {
 	return s.store.Sub(s.key + "/").URL()
 }
 
+// recordsSuffix follows a state's key in the name of the folder for stateguard's records about it.
+const recordsSuffix = ".stateguard/"
+
+// Records returns the place for stateguard's own records, beside a state in a bucket. It is nil for any other state.
+func (s *Stack) Records() backends.Store {
+	if s.store == nil || scheme(s.store) == "file" {
+		return nil
+	}
+	return s.store.Sub(s.key + recordsSuffix)
+}
+
 // Glance implements [backends.Stack].
 func (s *Stack) Glance(ctx context.Context) (backends.Observation, error) {
 	if s.listed != nil {

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"sync"
 
@@ -69,7 +70,7 @@ func parseState(stored []byte) *state {
 	switch {
 	case len(bytes.TrimSpace(stored)) == 0:
 		s.fault, s.problem = faultEmpty, "is empty, which Terraform takes for a state with no resources"
-	case malformed && syntax.Error() == "unexpected end of JSON input":
+	case malformed && errors.Is(json.NewDecoder(bytes.NewReader(data)).Decode(&struct{}{}), io.ErrUnexpectedEOF):
 		s.fault, s.problem = faultTruncated, fmt.Sprintf("stops after %d bytes, in the middle of its JSON", len(stored))
 	case malformed:
 		s.fault, s.problem = "not-json", fmt.Sprintf("is not JSON from byte %d on", syntax.Offset)

@@ -15,8 +15,8 @@ import (
 
 const (
 	// maxSniffed bounds how many objects with uninformative names are opened to see whether they are states.
-	maxSniffed      = 5000
-	parallelSniffed = 32
+	maxSniffed       = 1000
+	parallelRequests = 32
 )
 
 // A sweep gathers the states under one prefix. Its keys are those of the whole bucket.
@@ -42,8 +42,9 @@ func InBucket(ctx context.Context, store backends.Store, objects []backends.Obje
 	s := &sweep{table: table, leases: backends.LeasesOf(store, leaseNote), objects: map[string]backends.Object{}, locked: map[string]bool{}}
 	s.whole, s.prefix = backends.Whole(store)
 	for _, object := range objects {
-		object.Key = s.prefix + object.Key
-		s.objects[object.Key] = object
+		if object.Key = s.prefix + object.Key; !strings.Contains(object.Key, recordsSuffix) {
+			s.objects[object.Key] = object
+		}
 	}
 	if len(objects) == 0 && s.prefix != "" {
 		if err := s.takePrefixAsKey(ctx); err != nil {
@@ -139,16 +140,27 @@ func (s *sweep) findInTable(ctx context.Context) error {
 }
 
 // findLeased leaves alone what other programs lease: a blob counts if Terraform's note or its name says that it is a state.
+// It lists folder by folder, which keeps it out of the histories that the search has passed over.
 func (s *sweep) findLeased(ctx context.Context) error {
-	if s.leases == nil || len(s.objects) == 0 {
+	if s.leases == nil {
 		return nil
 	}
-	prefix := s.prefix
-	if s.exact {
-		prefix = strings.TrimSuffix(prefix, "/")
+	folders := map[string]bool{}
+	for key := range s.objects {
+		folder, _ := path.Split(key)
+		folders[folder] = true
 	}
-	blobs, err := s.leases.List(ctx, prefix)
-	for _, blob := range blobs {
+	found := make([][]backends.LeasedBlob, len(folders))
+	var group errgroup.Group
+	group.SetLimit(parallelRequests)
+	for i, folder := range slices.Collect(maps.Keys(folders)) {
+		group.Go(func() (err error) {
+			found[i], err = s.leases.List(ctx, folder)
+			return err
+		})
+	}
+	err := group.Wait()
+	for _, blob := range slices.Concat(found...) {
 		if blob.Note != "" || hasStateName(blob.Key) || s.exact {
 			s.add(blob.Key, true)
 		} else {
@@ -174,7 +186,7 @@ func (s *sweep) findByContent(ctx context.Context) error {
 	candidates = append(candidates, s.leased...)
 	isState := make([]bool, len(candidates))
 	var group errgroup.Group
-	group.SetLimit(parallelSniffed)
+	group.SetLimit(parallelRequests)
 	for i, key := range candidates {
 		group.Go(func() error {
 			// An object that cannot be read has no lock that the listings missed, and is most likely not ours.

@@ -17,6 +17,7 @@ import (
 
 	"stateguard/backends"
 	"stateguard/backends/pulumi"
+	"stateguard/backends/sst"
 )
 
 // inDirectory takes a directory for what it holds itself, and only then for part of a project above it.
@@ -27,6 +28,9 @@ func (f *Finder) inDirectory(ctx context.Context, address, dir string, patterns 
 	}
 	if projectFile != "" && filepath.Dir(projectFile) == dir {
 		return f.inProject(ctx, address, dir, projectFile, patterns)
+	}
+	if sst.IsApp(dir) {
+		return nil, errSSTApp
 	}
 	if targets, err := f.terraformDirectory(ctx, address, dir); len(targets) > 0 || err != nil {
 		return targets, err

@@ -61,8 +61,8 @@ func (f *Finder) inStore(ctx context.Context, store backends.Store, patterns pat
 	if errors.Is(rootErr, backends.ErrDenied) && s.rootIsBackend {
 		return nil, rootErr
 	}
-	stages, sstErr := f.sstStacks(ctx, store, s.objects)
-	terraform, terraformErr := f.terraformStacks(ctx, store, s.objects)
+	stages, others, sstErr := f.sstStacks(ctx, store, s.objects)
+	terraform, terraformErr := f.terraformStacks(ctx, store, others)
 	targets = slices.Concat(targets, s.targets, stages, terraform)
 	if err = errors.Join(sstErr, terraformErr); err == nil && len(targets) == 0 && !atRoot && s.backends == 0 {
 		err = fmt.Errorf("%w at %s; check the path or prefix", errNothingFound, store.URL())

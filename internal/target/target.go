@@ -101,7 +101,7 @@ func (f *Finder) Find(ctx context.Context, addresses []string) ([]Target, error)
 	}
 	_ = group.Wait()
 	targets, err := patterns.choose(ctx, distinct(slices.Concat(found...)))
-	return withWorkingProject(targets), err
+	return withWorkingApp(withWorkingProject(targets)), err
 }
 
 func isURL(address string) bool { return strings.Contains(address, "://") }
