@@ -106,6 +106,6 @@ func (r *resolver) place(e, adopted *entry) {
 // replaces reports whether an entry is the create-before-delete replacement of the recorded resource. The
 // engine copies the old one's times into the entry, and any later replacement or update changes them.
 func replaces(entry, old checkpoint.Resource) bool {
-	created := old.Get("created").Str
-	return created != "" && created == entry.Get("created").Str && old.Get("modified").Str == entry.Get("modified").Str
+	created, modified := entry.Get("created").Str, entry.Get("modified").Str
+	return created != "" && created == old.Get("created").Str && (modified == "" || modified == old.Get("modified").Str)
 }

@@ -25,7 +25,7 @@ type candidate struct {
 
 	created   time.Time
 	generated string // how its name is known to be this create's alone
-	certain   bool   // the provider itself marked that name as generated
+	certain   bool   // the state shows that the program did not choose that name
 	inside    string // a resource of this stack that holds it
 	foreign   string // why it is someone else's
 	owned     bool   // another stack records it

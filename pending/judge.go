@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"stateguard/pending/plugin"
+	"stateguard/pending/rules"
 )
 
 // findOwners asks, once for all entries, which candidates other stacks record.
@@ -106,7 +107,7 @@ func (r *resolver) confirmAbsence(ctx context.Context, e *entry) {
 		return
 	}
 	e.settling = true
-	e.decide(Absent, Drop, "%s finds nothing, and %s", e.search.proof, evidence)
+	e.decide(Absent, Drop, "%s, and %s", e.search.proof, evidence)
 }
 
 func (e *entry) whyNoAnswer() string {
@@ -114,14 +115,16 @@ func (e *entry) whyNoAnswer() string {
 	reason := "no route to its ID is known for this type"
 	switch {
 	case s.tried != nil:
-		reason = s.tried[0] + " finds nothing, which does not prove that it is absent"
+		reason = s.tried[0] + ", which does not prove that it is absent"
+	case s.lacking != "" && e.kind.Rule.Routes != nil:
+		reason = "it needs " + s.lacking + ", which this provider does not offer"
 	case s.unset != "":
 		reason = "its ID cannot be worked out, because " + s.unset + " is not among its inputs"
 	case s.lesser != nil:
-		return e.cause(s.lesser)
+		return "looking for it failed: " + e.cause(s.lesser)
 	}
 	if s.lesser != nil {
-		reason += "; " + e.cause(s.lesser)
+		reason += "; another way failed: " + e.cause(s.lesser)
 	}
 	return reason
 }
@@ -156,7 +159,15 @@ func (r *resolver) choose(ctx context.Context, e *entry, open []*candidate) {
 		e.Candidates = shownIDs(best)
 		e.decide(Unknown, Keep, "a match exists, but it does not bear out these inputs: %s", cmp.Or(strings.Join(c.doubts(), ", "), "tags"))
 	}
-	if e.chosen == nil || e.knownID != "" || c.certain {
+	if e.chosen == nil || e.knownID != "" {
+		return
+	}
+	if stuck, _ := e.kind.Rule.Stuck.Any(rules.From(c.live.Outputs), rules.From(e.inputs)); stuck {
+		e.chosen = nil
+		e.decide(Unknown, Keep, "it exists, but in a state that the next up could not finish")
+		return
+	}
+	if c.certain {
 		return
 	}
 	// Another cluster may well hold a twin, in a namespace of the same name.

@@ -109,3 +109,6 @@ type Options struct {
 
 // DefaultCallTimeout leaves room for a large provider to start on a small machine.
 const DefaultCallTimeout = 2 * time.Minute
+
+// DefaultSettle is a good value for Options.Settle, whose zero value reads an absence only once.
+const DefaultSettle = 30 * time.Second

@@ -29,6 +29,7 @@ type search struct {
 	ownersErr   error
 	tried       []string
 	unset       string // an input that a route lacked
+	lacking     string // a route that the provider does not offer
 }
 
 // look tries the routes in turn: the operator's ID, else the type's rule, then what the schema suggests.
@@ -83,21 +84,24 @@ func (s *search) follow(ctx context.Context, e *entry, route rules.Route) (done 
 		err = plainErrorf("it needs a secret input: %v", e.sealed)
 	}
 	switch {
-	case err != nil && (route.Proves() || errors.Is(err, plugin.ErrNoAnswer)) && !errors.Is(err, plugin.ErrUnsupported):
+	case errors.Is(err, plugin.ErrUnsupported):
+		s.lacking = route.String()
+		return false
+	case err != nil && (route.Proves() || errors.Is(err, plugin.ErrNoAnswer)):
 		s.err = firstOf(s.err, err)
 		return false
 	case err != nil:
-		s.lesser = firstOf(s.lesser, fmt.Errorf("%s failed: %w", route, err))
+		s.lesser = firstOf(s.lesser, err)
 		return false
 	case !applies:
 		return false
 	}
-	s.tried = append(s.tried, route.String())
+	s.tried = append(s.tried, fruitless(route))
 	if t.taken != nil {
 		s.taken = t.taken
 	}
 	if len(t.found) == 0 && t.complete && route.Proves() {
-		s.proof, s.facts = route.String(), append(s.facts, t.used.facts...)
+		s.proof, s.facts = fruitless(route), append(s.facts, t.used.facts...)
 	}
 	if !t.complete && route.Proves() {
 		s.err = firstOf(s.err, plainErrorf("%s names a resource that cannot be read", route))
@@ -112,6 +116,17 @@ func (s *search) follow(ctx context.Context, e *entry, route rules.Route) (done 
 		done = done || route.Proves() || c.generated != ""
 	}
 	return done
+}
+
+// fruitless says in words that a route found nothing.
+func fruitless(route rules.Route) string {
+	switch {
+	case route.Searches():
+		return route.String() + " finds nothing"
+	case route.Proves():
+		return "nothing has the ID that its inputs give"
+	}
+	return "nothing has the ID guessed from its inputs"
 }
 
 func firstOf(a, b error) error {

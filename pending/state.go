@@ -3,6 +3,7 @@ package pending
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"stateguard/checkpoint"
 	"stateguard/pending/props"
@@ -53,6 +54,8 @@ type recorded struct {
 	bySettings map[string][]*checkpoint.Resource
 	// inFlight holds the URNs with a pending update or delete, whose records cannot be relied on.
 	inFlight map[string]bool
+	// listsPlainInputs reports whether the stack's SDK is seen to list inputs that have no dependencies.
+	listsPlainInputs func() bool
 }
 
 func indexResources(doc *checkpoint.Document) *recorded {
@@ -75,6 +78,10 @@ func indexResources(doc *checkpoint.Document) *recorded {
 			x.bySettings[x.settings[r.Provider]] = append(x.bySettings[x.settings[r.Provider]], r)
 		}
 	}
+	x.listsPlainInputs = sync.OnceValue(func() bool {
+		return slices.ContainsFunc(doc.Pending, func(op checkpoint.Operation) bool { return listsPlainInputs(op.Resource) }) ||
+			slices.ContainsFunc(doc.Resources, listsPlainInputs)
+	})
 	for _, op := range doc.Pending {
 		if op.Type == checkpoint.Updating || op.Type == checkpoint.Deleting {
 			x.inFlight[op.Resource.URN] = true

@@ -31,8 +31,9 @@ var nameForms = sync.OnceValue(func() (forms struct{ random, suffix, guid, date 
 })
 
 // generatedName says how the candidate bears a name that was drawn at random for this create, and whether
-// the provider's own mark vouches for that.
+// the state shows that the program did not choose it.
 func (e *entry) generatedName(c *candidate) (how string, certain bool) {
+	const generated = "it has the name that Pulumi generated for this create"
 	shown := func(path, value string) bool {
 		return strings.Contains(strings.ToLower(c.live.ID), strings.ToLower(value)) ||
 			strings.EqualFold(lastSegment(c.live.Outputs.At(path).Text()), value) ||
@@ -50,16 +51,37 @@ func (e *entry) generatedName(c *candidate) (how string, certain bool) {
 		switch forms := nameForms(); {
 		case marked && afterLogical && forms.random.MatchString(suffix),
 			marked && !afterLogical && (forms.random.MatchString(name) || forms.guid.MatchString(name)):
-			return "it has the name that Pulumi generated for this create", true
+			return generated, true
 		case isOwnName(e.Type, path) && e.holdsRandomValue(name):
 			how = "its name holds a random value of this stack"
 		case !marks && afterLogical && !e.refersToAnother(path, value.Text()):
 			if random := forms.suffix.FindStringSubmatch(suffix); random != nil && !forms.date.MatchString(random[1]) {
-				how = "it has the name that Pulumi generated for this create"
+				if given, known := e.givenByProgram(path); !given {
+					how, certain = generated, certain || known
+				}
 			}
 		}
 	}
-	return how, false
+	return how, certain
+}
+
+// givenByProgram reports whether the program itself set an input, and whether that can be known. Most SDKs
+// list every input that they send under propertyDependencies, even those that depend on nothing.
+func (e *entry) givenByProgram(key string) (given, known bool) {
+	listed := e.resource.Get("propertyDependencies").Map()
+	if _, given = listed[key]; given || len(listed) > 0 {
+		return given, listsPlainInputs(e.resource)
+	}
+	return false, e.session.recorded.listsPlainInputs()
+}
+
+func listsPlainInputs(r checkpoint.Resource) bool {
+	for _, urns := range r.Get("propertyDependencies").Map() {
+		if len(urns.Array()) == 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // markedGenerated reports whether the provider marked an input as its own choice, and whether this

@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+
 	"stateguard/fixtures"
 	"stateguard/pending"
 )
@@ -249,4 +251,24 @@ rules:
 	w.expect("absent drop")
 	o := w.live(fixtures.Network, in)
 	w.expect("found adopt " + o.ID)
+}
+
+func TestTheListOfDependenciesShowsWhoChoseAName(t *testing.T) {
+	type listed = map[resource.PropertyKey][]resource.URN
+	for name, c := range map[string]struct {
+		listed listed
+		age    time.Duration
+		want   string
+	}{
+		"the program, with a commit hash":   {listed{"name": {}, "size": {}}, -time.Hour, "likely keep"},
+		"the provider, in an earlier crash": {listed{"size": {}}, 48 * time.Hour, "found adopt"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			r := w.Declare(fixtures.Database, "db", inputs{"name": "db-1a2b3c4", "size": "s"})
+			r.PropertyDependencies = c.listed
+			w.Interrupt("creating", r)
+			w.expect(c.want + " " + w.live(fixtures.Database, r.Inputs, inputs{"createdAt": w.ago(c.age)}).ID)
+		})
+	}
 }

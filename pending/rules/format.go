@@ -81,6 +81,7 @@ type Rule struct {
 	Resend   Strings    `yaml:"resend"`   // inputs that the next up must send again
 	Created  string     `yaml:"created"`  // the output with the creation time
 	Ready    Conditions `yaml:"ready"`    // what a finished resource's outputs show
+	Stuck    Conditions `yaml:"stuck"`    // what the outputs show of one that no update can finish
 	StoredID Template   `yaml:"storedId"` // the ID that a create records, from outputs
 
 	Route  `yaml:",inline"` // a lone route, written in place; parsing moves it to Routes
@@ -139,7 +140,7 @@ func (r Route) Proving(proof bool) Route {
 func (r Route) String() string {
 	switch {
 	case r.List:
-		return "the provider's listing"
+		return "a listing"
 	case r.Lookup != "":
 		return "the lookup " + r.Lookup[strings.LastIndexByte(r.Lookup, ':')+1:]
 	case r.DataSource != "":

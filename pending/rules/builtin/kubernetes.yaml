@@ -8,6 +8,9 @@ rules:
   - type: kubernetes:helm.sh/v3:Release
     id: "{namespace|$namespace}/{name}"
     ready: status.status=deployed
+    # Helm refuses to upgrade such a release, and a replacement would collide with its objects.
+    stuck: status.status~^pending
+    hint: if `helm list --all` still shows it pending once the deployment has ended, `helm uninstall` it and repair again
     # A release keeps neither where its chart came from nor how it was to be installed.
     ignore: [chart, version, repositoryOpts, checksum, valueYamlFiles, resourceNames, description, timeout, keyring]
 
