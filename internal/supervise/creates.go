@@ -1,6 +1,7 @@
 package supervise
 
 import (
+	"log/slog"
 	"maps"
 	"slices"
 	"strings"
@@ -47,6 +48,7 @@ func (c *creates) note(doc *checkpoint.Document, ours bool) {
 		if known, seen := earlier[op.Key]; seen {
 			c.inFlight[op.Key] = known
 		} else if ours && op.Type == checkpoint.Creating && op.Resource.Custom && !op.Resource.IsProvider() && !op.Malformed() {
+			slog.Debug("create in flight", "urn", op.Resource.URN)
 			c.inFlight[op.Key] = create{detach(op), identify(op.Resource.URN)}
 		}
 		delete(earlier, op.Key)
