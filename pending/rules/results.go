@@ -51,7 +51,7 @@ func (r Route) holders(answer props.Value) (holders []props.Value, key string, e
 			continue
 		}
 		// An empty list is an answer. Falling through to "id" would take the lookup's own ID for a result.
-		if known = true; value.IsEmpty() && !value.IsString() {
+		if value.IsEmpty() && !value.IsString() {
 			return nil, "", nil
 		}
 		holders, key = []props.Value{answer}, path

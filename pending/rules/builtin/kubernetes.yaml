@@ -12,7 +12,7 @@ rules:
     stuck: status.status~^pending
     hint: if `helm list --all` still shows it pending once the deployment has ended, `helm uninstall` it and repair again
     # A release keeps neither where its chart came from nor how it was to be installed.
-    ignore: [chart, version, repositoryOpts, checksum, valueYamlFiles, resourceNames, description, timeout, keyring]
+    ignore: [chart, version, repositoryOpts, valueYamlFiles, resourceNames, description, timeout, keyring]
 
   - type: 'kubernetes:*'
     storedId: '[{metadata.namespace}/]{metadata.name}'
