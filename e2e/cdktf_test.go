@@ -82,6 +82,7 @@ func TestCDKTFStacksInFlightFinishUnderRun(t *testing.T) {
 	report := run.finish()
 
 	expect(t, "exit code", report.Code, 1)
+	expect(t, "stacks by status", stacksWithStatus(report)["repaired"], nil)
 	expect(t, "objects", app.bucket.Keys(t, ""), []string{"failing.tfstate", "first.tfstate", "second.tfstate"})
 	expect(t, "whether the queued stack started", fileExists(app.Dir, "waiting.started"), false)
 	for _, stack := range []string{"first", "second"} {

@@ -65,19 +65,17 @@ func TestRunRidesOutABriefOutageAndStopsInALongOne(t *testing.T) {
 	direct := lab.MinIO(t)
 	backend, storage := direct.Proxied(t)
 	project, _, create := newWorkerProject(t, backend)
-	run := startRun(t, project.Shell, []string{"--heartbeat-timeout", "24s"}, pulumiUp()...)
+	run := startRun(t, project.Shell, []string{"--heartbeat-timeout", "24s", "--verbose"}, pulumiUp()...)
 	run.AwaitHolds(create)
 	awaitHeartbeat(t, run.Process, direct)
-	renewal := lab.Path(http.MethodPut, heartbeatsFolder)
-	awaitRenewals := func(count int) {
-		want := storage.Count(renewal) + count
-		run.Until("renewals", func() bool { return storage.Count(renewal) >= want })
-	}
 
 	restore := storage.Refuse(lab.Any, http.StatusServiceUnavailable, "")
-	awaitRenewals(8)
+	awaitOutput(run.Process, "heartbeat not renewed")
 	restore()
-	awaitRenewals(3)
+	// So many take longer than the run would have waited for the storage.
+	renewal := lab.Path(http.MethodPut, heartbeatsFolder)
+	enough := storage.Count(renewal) + 8
+	run.Until("renewals", func() bool { return storage.Count(renewal) >= enough })
 	expect(t, "what a brief outage made the run say", strings.Contains(run.Output(), "stateguard:"), false)
 
 	storage.Hang(lab.Any)
@@ -85,7 +83,7 @@ func TestRunRidesOutABriefOutageAndStopsInALongOne(t *testing.T) {
 	lapsed := lab.NewShell(t, direct.Env).StackReport(2, "scan", direct.URL, "--wait", "5m")
 	expect(t, "the lock in the end", lockVerdicts(lapsed), []string{"dead remove"})
 	expect(t, "whether the engine outlived its heartbeat", syscall.Kill(engine, 0) == nil, false)
-	expectMention(t, "the run's output", run.Output(), "heartbeat")
+	expectMention(t, "the run's output", run.Output(), "stopping the deployment")
 }
 
 func TestRunThatIsSuspendedLosesItsDeploymentBeforeItsHeartbeat(t *testing.T) {
@@ -136,4 +134,31 @@ func TestRunThatLosesTheLockLeavesTheWinnerAlone(t *testing.T) {
 			expectWorkerRecorded(t, project, cloud)
 		})
 	}
+}
+
+func TestRunLeavesTheLockOfATwinWithItsEnginesPID(t *testing.T) {
+	t.Parallel()
+	// The engine gets PID 500 in each container. The loser's starts first, so the winner's lock looks just like its own.
+	const spendPIDs = `while [ "$(sh -c 'echo $$')" -lt 499 ]; do :; done; `
+	direct := lab.MinIO(t)
+	proxied, storage := direct.Proxied(t)
+	project, cloud, create := newWorkerProject(t, direct)
+	start := func(backend lab.Bucket) *lab.Process {
+		return project.With("XDG_CACHE_HOME="+t.TempDir(), "PULUMI_STACK=dev", "PULUMI_BACKEND_URL="+backend.URL).Start(systemProgram(t, "unshare"),
+			inContainer(t, "run", "--verbose", "--settle", "0s", "--", "sh", "-c", spendPIDs+strings.Join(pulumiUp(), " ")+"; exit $?")...)
+	}
+	attempt := storage.HoldBefore(lab.Path(http.MethodPut, ".pulumi/locks/"))
+	loser := start(proxied)
+	loser.AwaitHolds(attempt)
+	winner := start(direct)
+	winner.AwaitHolds(create)
+	attempt.Release()
+
+	lost := loser.Wait()
+	t.Log(lost.Stderr)
+	expectFailure(t, lost)
+	expect(t, "locks after the loser's clean-up", lockVerdicts(project.StackReport(3, "scan")), []string{"live keep"})
+	create.Release()
+	expectSuccess(t, winner)
+	expectWorkerRecorded(t, project, cloud)
 }

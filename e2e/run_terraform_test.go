@@ -59,6 +59,28 @@ func TestRunLetsTerraformStoreItsStateOnAHangup(t *testing.T) {
 	expectMention(t, "the stored state", dir.Must("terraform", "state", "list"), "terraform_data.quick")
 }
 
+func TestRunLetsTerraformStoreItsStateWhenItsPipelineDies(t *testing.T) {
+	t.Parallel()
+	bucket := lab.MinIO(t)
+	dir := newTerraformDir(t, "terraform", s3BackendBlock(bucket, "use_lockfile = true"))
+	dir.write("hold", "")
+	pipeline := dir.Start("/bin/sh", "-c", lab.Binary(t)+" run -- terraform apply -auto-approve 2>&1 | tee log")
+	awaitFile(pipeline, dir.Dir, "started")
+	signalGroup(t, pipeline, syscall.SIGTERM)
+	awaitNoSurvivors(t, pipeline)
+	expect(t, "objects", bucket.Keys(t, ""), []string{terraformKey})
+	expectMention(t, "the stored state", dir.Must("terraform", "state", "list"), "terraform_data.slow")
+}
+
+func TestRunTidiesUpAfterAKilledLocalApply(t *testing.T) {
+	t.Parallel()
+	dir := newTerraformDir(t, "tofu", "")
+	run := runApply(t, dir, nil, "tofu", "apply", "-auto-approve")
+	killDescendant(t, run.Process, "tofu")
+	expect(t, "locks", lockVerdicts(onlyStack(t, run.finish())), []string{"dead remove"})
+	dir.expectPlanRuns()
+}
+
 func TestRunLeavesTheLockOfARivalTerraform(t *testing.T) {
 	t.Parallel()
 	bucket := lab.MinIO(t)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"stateguard/e2e/lab"
 )
@@ -200,4 +201,22 @@ func TestRunRefusesToDeployOverAPendingCreate(t *testing.T) {
 
 	expect(t, "exit code of a command that creates nothing", startRun(t, project.Shell, nil, "pulumi", "stack", "export").finish().Code, 0)
 	expect(t, "exit code when told to", startRun(t, project.Shell, []string{"--allow-pending"}, "sh", "-c", "exit 4").finish().Code, 4)
+}
+
+func TestRunFreesAnEarlierLockOnlyOnEvidence(t *testing.T) {
+	t.Parallel()
+	project := lab.NewProject(t, lab.Folder(t))
+	project.Program(resources(stash("note", "")))
+	lab.WriteFile(t, filepath.Join(project.LockDir(), "earlier.json"), lab.LockFile("elsewhere", time.Now()))
+
+	blocked := startRun(t, project.Shell, nil, pulumiUp()...).finish()
+	expectFailure(t, blocked.Result)
+	expect(t, "locks", lockVerdicts(onlyStack(t, blocked)), []string{"unproven keep"})
+	expectMention(t, "the error", project.Stateguard(1, "run", "--stack", "shop/*", "--exclusive", "true").Stderr, "glob")
+	expectMention(t, "the error", project.Stateguard(1, "run", "--stack", "shop/nope", "true").Stderr, "no stack matches")
+
+	report := startRun(t, project.Shell, []string{"--stack", "shop/dev", "--exclusive"}, pulumiUp()...).finish()
+	expect(t, "exit code", report.Code, 0)
+	expect(t, "status", onlyStack(t, report).Status, "repaired")
+	expect(t, "resources named note", len(project.State().Named("note")), 1)
 }

@@ -34,7 +34,7 @@ func (m *member) ranAt(at time.Time) bool {
 	if at.Nanosecond() == 0 {
 		slack += time.Second
 	}
-	return !at.Before(m.Started.Add(-slack)) && (m.alive() || !at.After(m.ended))
+	return !at.Before(m.Started.Add(-slack)) && (m.seenAlive() || !at.After(m.ended))
 }
 
 // holderOf returns the descendant that took a lock, or nil. The lock was read some time after asked,
@@ -69,7 +69,7 @@ func (m *member) tookTerraformLock(lock locks.Lock, asked time.Time) bool {
 	switch {
 	case m.claimed != "" && m.claimed != lock.ID:
 		return false
-	case !m.alive():
+	case !m.seenAlive():
 		// It released its lock, unless it died.
 		return m.leftChild || m.killed() && (!m.call.waits || !m.providersSince.IsZero())
 	case m.call.waits:
@@ -90,7 +90,7 @@ func (c *claim) stands() bool {
 	switch {
 	case m.call == nil || m.exit != nil && m.exit.Code == 0:
 		return false
-	case m.alive():
+	case m.seenAlive():
 		return !m.call.waits || atWork || !m.childSince.IsZero()
 	case m.call.waits:
 		return atWork || m.leftChild
@@ -102,4 +102,11 @@ func (c *claim) stands() bool {
 // lost to an engine in another container, with the same hostname and PID.
 func (c *claim) certain() bool {
 	return c.holder.killed() || c.holder.leftChild || !c.holder.providersSince.IsZero()
+}
+
+// gaveUp reports whether the holder is known to have failed in good order before it got to work, as on a lock that is
+// taken. Pulumi then releases any lock of its own.
+func (c *claim) gaveUp() bool {
+	const panicked = 2
+	return !c.certain() && c.holder.exit != nil && c.holder.exit.Code != panicked
 }

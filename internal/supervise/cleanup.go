@@ -104,22 +104,27 @@ func (w *watch) ownLocks() (held, dead int) {
 
 // mayBeHeld allows for two of our engines having gone for one Terraform lock. It needs the run's mutex.
 func (w *watch) mayBeHeld(c *claim) bool {
-	return c.holder.alive() || c.lock.PID == 0 && slices.ContainsFunc(w.engines, func(m *member) bool {
-		return m.alive() && m.ranAt(c.lock.Since)
+	return c.holder.seenAlive() || c.lock.PID == 0 && slices.ContainsFunc(w.engines, func(m *member) bool {
+		return m.seenAlive() && m.ranAt(c.lock.Since)
 	})
 }
 
-// dropContested gives up each lock of a dead holder that a living run claims too. The caller holds busy.
+// dropContested gives up each lock of a dead holder that a living run claims too, or that its holder would have released.
+// The caller holds busy.
 func (w *watch) dropContested(ctx context.Context) {
 	r := w.run
 	r.mutex.Lock()
 	var dead []*claim
 	var wait time.Duration
-	for _, c := range w.claims {
-		if c.stored && c.stands() && !w.mayBeHeld(c) {
-			if dead = append(dead, c); !c.certain() {
-				wait = max(wait, rivalTime-time.Since(c.made))
-			}
+	for _, c := range slices.Clone(w.claims) {
+		switch {
+		case !c.stored || !c.stands() || w.mayBeHeld(c):
+		case c.lock.PID != 0 && c.gaveUp() && !w.Info().LocalDisk:
+			w.concede(ctx, c)
+		case c.certain():
+			dead = append(dead, c)
+		default:
+			dead, wait = append(dead, c), max(wait, rivalTime-time.Since(c.made))
 		}
 	}
 	r.mutex.Unlock()
@@ -130,13 +135,16 @@ func (w *watch) dropContested(ctx context.Context) {
 	for _, c := range dead {
 		if r.witness.Testify(ctx, w.Stack, c.lock).Verdict == locks.Live {
 			r.mutex.Lock()
-			c.contested, w.foreign = true, true
-			w.publish(ctx)
+			w.concede(ctx, c)
 			r.mutex.Unlock()
-			// What was seen under that lock was the rival's work.
-			w.creates, w.since = creates{}, time.Time{}
 		}
 	}
+}
+
+// concede forgets a lock, and what was seen under it, as a rival's. It needs busy and the run's mutex.
+func (w *watch) concede(ctx context.Context, c *claim) {
+	c.contested, w.foreign, w.creates, w.since = true, true, creates{}, time.Time{}
+	w.publish(ctx)
 }
 
 // testify is the run's own word, which covers exactly the locks that its descendants took.

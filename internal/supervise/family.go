@@ -2,6 +2,7 @@ package supervise
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -36,7 +37,8 @@ type member struct {
 	interrupted bool
 }
 
-func (m *member) alive() bool { return m.ended.IsZero() }
+// seenAlive goes by the last scan, where Alive asks the system.
+func (m *member) seenAlive() bool { return m.ended.IsZero() }
 
 func (m *member) isEngine() bool { return m.call != nil && !m.launcher }
 
@@ -55,13 +57,16 @@ func (m *member) engineAbove() *member {
 
 // A family is all that has run beneath the supervisor.
 type family struct {
-	describe func(proc.ID) proc.Details
+	describe     func(proc.ID) proc.Details
+	executableOf func(proc.ID) string
 	// latest holds the last member to have each PID, and living those that run, each after its parent.
 	latest map[int]*member
 	living []*member
 }
 
-func newFamily() *family { return &family{describe: proc.ID.Describe, latest: map[int]*member{}} }
+func newFamily() *family {
+	return &family{describe: proc.ID.Describe, executableOf: proc.ID.Executable, latest: map[int]*member{}}
+}
 
 // add returns the member for a process, which is new unless that very process is known.
 func (f *family) add(p proc.Process) *member {
@@ -93,6 +98,11 @@ func (f *family) update(scan []proc.Process, now time.Time) (started []*member) 
 		}
 	}
 	f.noteChildren(now)
+	for _, m := range before {
+		if !m.seenAlive() && m.isEngine() {
+			f.strandUnseenPlugins(m)
+		}
+	}
 	return slices.DeleteFunc(started, func(m *member) bool { return m.launcher })
 }
 
@@ -103,7 +113,7 @@ func (f *family) recognize(m *member) bool {
 		m.call = nil
 		return false
 	}
-	if m.call != nil && m.ID.Executable() == m.executable {
+	if m.call != nil && f.executableOf(m.ID) == m.executable {
 		return false
 	}
 	details := f.describe(m.ID)
@@ -122,7 +132,11 @@ func (f *family) recognize(m *member) bool {
 		if above.executable == m.executable && slices.Equal(above.call.args, call.args) && above.Name == m.parent.Name {
 			return false // A fork that has yet to exec, or a script's subshell.
 		}
-		above.launcher = above.launcher || slices.Equal(above.call.args, call.args) && above.executable != m.executable
+		// A script may add arguments. A real engine with other arguments is running this one from a provisioner.
+		isScript := above.executable != "" && toolOf(filepath.Base(above.executable)) == ""
+		if above.executable != m.executable && (isScript || slices.Equal(above.call.args, call.args)) {
+			above.launcher = true
+		}
 	}
 	if call.chdir != "" {
 		origins := []string{call.getenv("PWD")}
@@ -140,25 +154,33 @@ func (f *family) recognize(m *member) bool {
 func (f *family) noteChildren(now time.Time) {
 	parents := map[*member]bool{}
 	for _, m := range f.living {
-		parent := m.parent
-		orphan := parent == nil && f.latest[m.Parent] == nil || parent != nil && !parent.alive()
-		if parent != nil {
-			parents[parent] = true
-			if engine := m.engineAbove(); engine != nil && isProvider(m.Name) && engine.providersSince.IsZero() {
-				engine.providersSince = now
-			}
-			if parent.isEngine() && parent.call.locks() && orphan {
-				parent.leftChild, m.stranded = true, true
-			}
-			m.stranded = m.stranded || parent.stranded
+		parent, engine := m.parent, m.engineAbove()
+		if parent == nil {
+			continue
 		}
-		m.stranded = (m.stranded || orphan && isPlugin(m.Name)) && m.call == nil && !isShim(m.Name)
+		parents[parent] = true
+		if engine != nil && isProvider(m.Name) && engine.providersSince.IsZero() {
+			engine.providersSince = now
+		}
+		leftAtWork := parent.isEngine() && !parent.seenAlive() && parent.call.locks()
+		parent.leftChild = parent.leftChild || leftAtWork
+		stranded := m.stranded || parent.stranded || leftAtWork || engine != nil && !engine.seenAlive() && isPlugin(m.Name)
+		m.stranded = stranded && m.call == nil && !isShim(m.Name)
 	}
 	for _, m := range f.living {
 		if !parents[m] {
 			m.childSince = time.Time{}
 		} else if m.childSince.IsZero() {
 			m.childSince = now
+		}
+	}
+}
+
+// strandUnseenPlugins is for those that an engine started so late that we never saw them as its children.
+func (f *family) strandUnseenPlugins(engine *member) {
+	for _, m := range f.living {
+		if m.parent == nil && isPlugin(m.Name) && m.Started.After(engine.Started) {
+			m.stranded = true
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 // It needs the run's mutex.
 func (r *run) stalest() (stalest *watch, since time.Duration) {
 	for _, w := range r.watches {
-		if w.beacon == nil || !slices.ContainsFunc(w.claims, func(c *claim) bool { return c.recorded && c.holder.alive() }) {
+		if w.beacon == nil || !slices.ContainsFunc(w.claims, func(c *claim) bool { return c.recorded && c.holder.seenAlive() }) {
 			continue
 		}
 		if renewed, _ := w.beacon.Renewed(); stalest == nil || renewed < since {

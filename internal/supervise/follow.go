@@ -1,6 +1,7 @@
 package supervise
 
 import (
+	"fmt"
 	"log/slog"
 	"os"
 	"slices"
@@ -27,9 +28,13 @@ func (r *run) follow(path string) (keeper.Exit, error) {
 		slog.Debug("no temporary folder, so CDKTF runs with no shim", "cause", err)
 	}
 	restoreTerminal := saveTerminal()
+	began := time.Now()
 	process, err := r.keeper.Start(keeper.Command{Path: path, Args: r.Command, Env: r.commandEnv()}, r.scratch)
 	if err != nil {
 		return keeper.Exit{}, err
+	}
+	if process.Started.IsZero() { // It has ended already.
+		process.Started = began
 	}
 	r.mutex.Lock()
 	r.command = r.family.add(process)
@@ -50,12 +55,12 @@ func (r *run) follow(path string) (keeper.Exit, error) {
 			if got.passOn {
 				passOn(got.signal, r.command.ID)
 			} else {
-				r.cancel(got.signal, r.SignalHost)
+				r.signalled(got.signal)
 			}
 		}
 		if silence, cause := r.overdue(); cause != nil && r.ending.step == running {
-			r.say("stopping the deployment before its heartbeat lapses, which could not be renewed for %s: %v", text.Age(silence), cause)
-			r.cancel(syscall.SIGTERM, r.SignalHost)
+			r.cancel(syscall.SIGTERM, r.SignalHost,
+				fmt.Sprintf("stopping the deployment, because its heartbeat could not be renewed for %s: %v", text.Age(silence), cause))
 		}
 		r.scan()
 		r.windDown()
@@ -66,6 +71,9 @@ func (r *run) follow(path string) (keeper.Exit, error) {
 	}
 	r.drainEvents()
 	r.readShims(true)
+	if r.releasePipes != nil {
+		r.releasePipes()
+	}
 	if r.commandExit.Killed || r.ending.step != running {
 		restoreTerminal()
 	}
@@ -97,7 +105,7 @@ func (r *run) goesOn() bool {
 	r.outlived = true
 	if r.commandExit.Code != 0 && !r.anyLiving(func(m *member) bool { return m.runs(terraformTool) || isShim(m.Name) }) {
 		// Pulumi cannot finish without the program that it served.
-		r.cancel(syscall.SIGTERM, false)
+		r.cancel(syscall.SIGTERM, false, "the command has failed; letting its deployment wind down for up to "+text.Age(r.Grace))
 	} else {
 		r.say("the command has ended; waiting for the deployments that are still in flight")
 	}
@@ -207,7 +215,7 @@ func (r *run) noteExit(pid int, exit keeper.Exit) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	// A member that ended long ago only shares its PID with this process.
-	if m := r.family.latest[pid]; m != nil && (m.alive() || time.Since(m.ended) < time.Minute) && !m.ID.Alive() {
+	if m := r.family.latest[pid]; m != nil && (m.seenAlive() || time.Since(m.ended) < time.Minute) && !m.Alive() {
 		m.exit = &exit
 	}
 }

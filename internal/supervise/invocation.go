@@ -114,7 +114,10 @@ func (call *invocation) readTerraform() {
 	}
 	// Terraform puts the arguments from its environment before the given ones.
 	args := slices.Concat(strings.Fields(call.getenv("TF_CLI_ARGS")+" "+call.getenv("TF_CLI_ARGS_"+call.verb)), call.args)
-	for _, arg := range args {
+	for i, arg := range args {
+		if i > 0 && args[i-1] == "-var" {
+			continue
+		}
 		name, value, _ := strings.Cut(strings.NewReplacer(`"`, "", "'", "").Replace(arg), "=")
 		switch strings.Replace(name, "--", "-", 1) {
 		case "-chdir":

@@ -85,12 +85,13 @@ type run struct {
 	admitters, watchers, closing  sync.WaitGroup
 
 	// Only the goroutine that follows the command uses these.
-	tree        *proc.Tree
-	ending      windDown
-	broadcast   time.Time
-	shimmed     shimmed
-	scanned     time.Time
-	commandExit *keeper.Exit
+	tree         *proc.Tree
+	ending       windDown
+	broadcast    time.Time
+	shimmed      shimmed
+	scanned      time.Time
+	releasePipes func()
+	commandExit  *keeper.Exit
 	// outlived is set once engines were found to outlive the command.
 	outlived, keeperGone bool
 

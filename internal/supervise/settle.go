@@ -92,7 +92,7 @@ func (r *run) sayRefused(what string) {
 func (r *run) admit(m *member, call *invocation, paused bool) {
 	found := r.attach(m, call)
 	if paused {
-		admitted := len(found) != 1 || r.settle(found[0], call)
+		admitted := len(found) != 1 || r.settle(found[0], call, m.Started)
 		r.mutex.Lock()
 		switch {
 		case !admitted:
@@ -111,7 +111,7 @@ func (r *run) admit(m *member, call *invocation, paused bool) {
 		case <-time.After(pause):
 		}
 		r.mutex.Lock()
-		alive, failed := m.alive(), m.exit == nil || m.exit.Code != 0
+		alive, failed := m.seenAlive(), m.exit == nil || m.exit.Code != 0
 		r.mutex.Unlock()
 		if alive && r.watching.Err() == nil {
 			found = r.attach(m, call)
@@ -160,15 +160,15 @@ func (r *run) attach(m *member, call *invocation) (found []*watch) {
 }
 
 // settle reports whether a paused engine may go on.
-func (r *run) settle(w *watch, call *invocation) bool {
+func (r *run) settle(w *watch, call *invocation, started time.Time) bool {
 	ctx := r.admitting
 	w.busy.Lock()
 	defer w.busy.Unlock()
 	if !w.Named || w.look(ctx) != nil {
 		return true
 	}
-	if held, _ := w.ownLocks(); held > 0 || w.settled && w.since.IsZero() {
-		return true // With a lock of the run's in use, the engine either has it or fails on it.
+	if held, _ := w.ownLocks(); held > 0 || w.newest.After(started) || w.settled && w.since.IsZero() {
+		return true // With the lock in use, the engine either has it already or will meet it.
 	}
 	policy := r.Policy(w.Target)
 	policy.Exclusive = policy.Exclusive && r.isExpected(w)
@@ -237,7 +237,7 @@ func (r *run) say(format string, args ...any) {
 
 // kill needs the run's mutex.
 func (r *run) kill(m *member) {
-	if m.alive() && m.exit == nil {
+	if m.seenAlive() && m.exit == nil {
 		m.exit = new(keeper.KilledBy(sigkill))
 	}
 	m.Signal(sigkill)

@@ -66,7 +66,11 @@ func shimMain(scratch keeper.Scratch, args []string) int {
 	}
 	engine, _ := proc.Find(cmd.Process.Pid)
 	go func() {
-		interrupt := sync.OnceFunc(func() { scratch.Interrupt(engine.ID) })
+		interrupt := sync.OnceFunc(func() {
+			// If every process was signalled, the supervisor is about to note that Terraform has had its interrupt.
+			time.Sleep(5 * broadcastTime)
+			scratch.Interrupt(engine.ID)
+		})
 		for received := range signals {
 			if received == syscall.SIGINT || received == syscall.SIGTERM {
 				interrupt()

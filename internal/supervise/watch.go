@@ -37,6 +37,8 @@ type watch struct {
 	pendingLeft bool
 	// foreign is set if the last look showed a lock that is not the run's.
 	foreign bool
+	// newest is when the latest lock that the last look showed was taken.
+	newest time.Time
 	// settled is set once the stack was made ready for a deployment, and since is when the first one after that began.
 	settled bool
 	since   time.Time
@@ -92,8 +94,8 @@ func (w *watch) follow(ctx context.Context) {
 func (w *watch) pause(worked time.Duration, failed bool) time.Duration {
 	w.run.mutex.Lock()
 	defer w.run.mutex.Unlock()
-	running := slices.DeleteFunc(slices.Clone(w.engines), func(m *member) bool { return !m.alive() })
-	holding := slices.ContainsFunc(w.claims, func(c *claim) bool { return c.holder.alive() })
+	running := slices.DeleteFunc(slices.Clone(w.engines), func(m *member) bool { return !m.seenAlive() })
+	holding := slices.ContainsFunc(w.claims, func(c *claim) bool { return c.holder.seenAlive() })
 	pause := restingPause
 	switch info := w.Info(); {
 	case len(running) == 0 && !holding && !w.expected && !failed:
@@ -129,8 +131,11 @@ func (w *watch) noteLocks(ctx context.Context, seen backends.Observation, asked 
 	for _, c := range w.claims {
 		c.stored = false
 	}
-	w.foreign = false
+	w.foreign, w.newest = false, time.Time{}
 	for _, lock := range seen.Locks {
+		if lock.Lease == 0 && lock.Since.After(w.newest) {
+			w.newest = lock.Since
+		}
 		c := w.claimTo(heartbeat.ClaimOf(lock))
 		if c == nil || !c.stands() {
 			if m := r.family.holderOf(lock, r.identity, w.engines, asked); m != nil && c == nil {
@@ -169,7 +174,7 @@ func (w *watch) publish(ctx context.Context) {
 	var held []heartbeat.Claim
 	w.claims = slices.DeleteFunc(w.claims, func(c *claim) bool {
 		// While its holder lives, a lock that is gone may be one that a sweep took for dead. The deadline must stay.
-		over := !c.stored && !c.holder.alive()
+		over := !c.stored && !c.holder.seenAlive()
 		lock, stands := heartbeat.ClaimOf(c.lock), !over && c.stands()
 		if stands && !c.recorded {
 			slog.Debug("this run took a lock", "stack", w.Info().Name, "lock", lock.ID, "process", c.holder.PID)

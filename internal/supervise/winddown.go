@@ -51,38 +51,48 @@ type windDown struct {
 	asked bool
 }
 
-// cancel begins to end the run, or takes the next step at once.
-func (r *run) cancel(signal syscall.Signal, hostOnly bool) {
-	if r.ending.step != running {
-		if signal != syscall.SIGHUP { // A terminal that closes sends several.
-			r.ending.next = time.Now()
-		}
-		return
-	}
-	r.scratch.Cancel()
-	r.stopAdmitting()
-	r.scan()
-	if r.deploying() {
-		r.say("letting the deployment wind down for up to %s; another signal insists", text.Age(r.Grace))
-		r.noteCreates()
-	}
-	r.ending = windDown{step: asking, signal: signal, next: time.Now().Add(r.Grace), hostOnly: hostOnly}
-
-	r.drainEvents()
-	if time.Since(r.broadcast) < notingTime+time.Second {
-		// systemd and some CI systems signal every process. One more would be the engines' second.
-		r.mutex.Lock()
-		defer r.mutex.Unlock()
-		for _, m := range r.family.where((*member).isEngine) {
-			m.interrupted = true
-			r.scratch.NoteInterrupt(m.ID)
-		}
-		r.ending.hostSignalled = true
+// signalled begins to end the run, or takes the next step at once.
+func (r *run) signalled(signal syscall.Signal) {
+	if r.ending.step == running {
+		r.cancel(signal, r.SignalHost, "letting the deployment wind down for up to "+text.Age(r.Grace)+"; another signal insists")
+	} else if signal != syscall.SIGHUP { // A terminal that closes sends several.
+		r.ending.next = time.Now()
 	}
 }
 
+// cancel begins to end the run, and says why if a deployment is in flight.
+func (r *run) cancel(signal syscall.Signal, hostOnly bool, message string) {
+	r.releasePipes = holdPipes()
+	r.scratch.Cancel()
+	r.stopAdmitting()
+	r.scan()
+	r.ending = windDown{step: asking, signal: signal, hostOnly: hostOnly}
+	if r.deploying() {
+		r.say("%s", message)
+		noted := r.noteCreates()
+		r.noteBroadcast()
+		<-noted
+	}
+	r.ending.next = time.Now().Add(r.Grace)
+}
+
+// noteBroadcast is for systemd and the CI systems that signal every process. One more would be the engines' second.
+func (r *run) noteBroadcast() {
+	time.Sleep(broadcastTime)
+	if r.drainEvents(); time.Since(r.broadcast) > time.Second {
+		return
+	}
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	for _, m := range r.family.where((*member).isEngine) {
+		m.interrupted = true
+		r.scratch.NoteInterrupt(m.ID)
+	}
+	r.ending.hostSignalled = true
+}
+
 // noteCreates looks at every stack once more, because an interrupt can make a create vanish.
-func (r *run) noteCreates() {
+func (r *run) noteCreates() (noted <-chan struct{}) {
 	r.mutex.Lock()
 	watches := slices.Collect(maps.Values(r.watches))
 	r.mutex.Unlock()
@@ -96,14 +106,12 @@ func (r *run) noteCreates() {
 			}
 		})
 	}
-	noted, done := context.WithTimeout(r.watching, notingTime)
-	defer done()
+	waiting, done := context.WithTimeout(r.watching, notingTime)
 	go func() {
 		looks.Wait()
 		done()
 	}()
-	time.Sleep(broadcastTime)
-	<-noted.Done()
+	return waiting.Done()
 }
 
 // windDown does what the current step calls for, given the processes that run now.
@@ -123,7 +131,7 @@ func (r *run) windDown() {
 		for _, m := range r.family.living {
 			r.kill(m)
 		}
-	case e.hostSignalled:
+	case e.hostSignalled && (e.hostOnly || r.commandExit == nil):
 		// An engine that starts from now on is part of the program's own answer to the signal.
 	case e.hostOnly:
 		e.hostSignalled = true
@@ -131,11 +139,11 @@ func (r *run) windDown() {
 	case r.family.deploying():
 		for _, m := range r.family.where((*member).isEngine) {
 			// Beneath another engine, Terraform is that one's to interrupt.
-			if above := m.engineAbove(); m.runs(pulumiTool) || above == nil || !above.alive() {
+			if above := m.engineAbove(); m.runs(pulumiTool) || above == nil || !above.seenAlive() {
 				r.interrupt(m)
 			}
 		}
-	default:
+	case !e.hostSignalled:
 		e.hostSignalled = true
 		r.signalHosts(e.signal)
 	}
