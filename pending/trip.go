@@ -125,7 +125,7 @@ func (t *trip) visit(ctx context.Context, id string) error {
 		if t.sealed != nil {
 			return errSealed
 		}
-		known.Inputs, known.Outputs = t.inputs, t.inputs.Bare()
+		known.Inputs, known.Outputs = t.inputs, t.withOwnID(t.inputs.Bare(), id)
 	}
 	live, err := t.session.provider.Read(ctx, t.URN, t.Type, known)
 	if err != nil && !saysNone(err, t.route.NotFound) {
@@ -154,6 +154,21 @@ func (t *trip) visit(ctx context.Context, id string) error {
 		t.found = append(t.found, c)
 	}
 	return nil
+}
+
+// withOwnID adds the ID where a bridged provider looks for it. Without it, every resource reads as gone.
+// The bridge renames Terraform's id after the type, and puts the package in front if that name is taken.
+func (t *trip) withOwnID(outputs props.Value, id string) props.Value {
+	if !t.session.instance.Bridged() {
+		return outputs
+	}
+	member := typeName(t.Type) + "Id"
+	for _, key := range []string{"id", strings.ToLower(member[:1]) + member[1:], t.session.instance.Package + member} {
+		if outputs.Field(key).IsNull() {
+			outputs = outputs.With(key, props.String(id))
+		}
+	}
+	return outputs
 }
 
 // sameKind returns the recorded resources, other than dead ones, with this ID and the entry's type.
