@@ -2,7 +2,7 @@
 # Installs the pinned real tools that the end-to-end tests drive, once, into a cache.
 #
 #   e2e/install.sh           install everything that is missing or outdated
-#   e2e/install.sh NAME...   only these: conda node pulumi bridge gcs kubernetes release
+#   e2e/install.sh NAME...   only these: conda node pulumi bridge gcs kubernetes release terragrunt
 #   e2e/install.sh --bin     print the folder that holds the executables
 #
 # Needs go, npm and micromamba. STATEGUARD_E2E_CACHE moves the cache.
@@ -81,9 +81,17 @@ install_release() {
 	done
 }
 
+# Its package would bring a second Terraform.
+install_terragrunt() {
+	need micromamba
+	rm -rf "$cache/terragrunt"
+	micromamba create --quiet --yes --no-deps --prefix "$cache/terragrunt" --override-channels --channel conda-forge --file packages.txt
+	ln -sf "$cache/terragrunt/bin/terragrunt" "$bin/terragrunt"
+}
+
 need go
 mkdir -p "$bin" "$cache/stamps"
-(($#)) || set -- conda node pulumi bridge gcs kubernetes release
+(($#)) || set -- conda node pulumi bridge gcs kubernetes release terragrunt
 for group; do
 	stamp=$( (declare -f "install_$group" && cat "$tools/$group"/*) | cksum)
 	if [[ $(cat "$cache/stamps/$group" 2>/dev/null) != "$stamp" ]]; then
