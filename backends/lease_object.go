@@ -14,9 +14,8 @@ import (
 //
 // It first makes sure that the credentials may delete there, so that it strands no lock.
 func HoldObject(ctx context.Context, store Store, id string, at Object, content func(LeaseMark) []byte) (*Lease, error) {
-	// A delete with no version is always sent, and is harmless where nothing is stored.
-	if err := store.Delete(ctx, Object{Key: at.Key + ".stateguard-probe"}); errors.Is(err, ErrDenied) {
-		return nil, fmt.Errorf("a repair must be allowed to write and delete, and none was begun: %w", err)
+	if err := CheckDelete(ctx, store, at.Key); err != nil {
+		return nil, err
 	}
 	slot := &objectSlot{store: store, current: at, content: content}
 	lease, err := Hold(ctx, id, slot)
@@ -28,6 +27,15 @@ func HoldObject(ctx context.Context, store Store, id string, at Object, content 
 		}
 	}
 	return lease, err
+}
+
+// CheckDelete fails if the credentials are known not to allow a delete beside key. It changes nothing.
+func CheckDelete(ctx context.Context, store Store, key string) error {
+	// A delete with no version is always sent, and is harmless where nothing is stored.
+	if err := store.Delete(ctx, Object{Key: key + ".stateguard-probe"}); errors.Is(err, ErrDenied) {
+		return fmt.Errorf("a repair must be allowed to write and delete, and none was begun: %w", err)
+	}
+	return nil
 }
 
 type objectSlot struct {

@@ -33,12 +33,25 @@ func ParseLock(id string, data []byte) locks.Lock {
 	if err == nil && strings.TrimSpace(string(data)) == "" {
 		return locks.Lock{ID: id, Unreadable: "the lock file is empty"}
 	}
-	if err != nil || json.Unmarshal(data, &file) != nil || file == nil {
-		return locks.Lock{ID: id, Unreadable: "the lock file is not the JSON of a Pulumi lock"}
+	if err == nil {
+		err = json.Unmarshal(data, &file)
+	}
+	if err != nil || file == nil {
+		return locks.Lock{ID: id, Unreadable: "the lock file is not one that Pulumi can read: " + whyUnreadable(err)}
 	}
 	return locks.Lock{
 		ID: id, User: file.Username, Host: file.Hostname, PID: file.PID, Since: file.Timestamp, Lease: file.Stateguard.Term(),
 	}
+}
+
+func whyUnreadable(err error) string {
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
+		return "its " + mismatch.Field + " is of the wrong kind"
+	}
+	if _, ok := errors.AsType[*time.ParseError](err); ok {
+		return "its timestamp is not in the form of RFC 3339"
+	}
+	return "it is not a JSON object"
 }
 
 func (s *Stack) locksFolder() string { return s.backend.locksRoot() + s.name + "/" }

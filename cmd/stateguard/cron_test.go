@@ -52,7 +52,8 @@ func TestABadConfigIsRefused(t *testing.T) {
 		"version: 1\ndefaults: {stale-after: 0s}":              "longer than zero",
 		"version: 1\nstacks: [{ignore: true}]":                 "match in entry 1",
 		"version: 1\n---\nstacks: []":                          "more than one",
-		"targets: [a]":                                         "version: 1",
+		"version: 1\nstacks:\n  - match: a\n    stale-after:":  "line 4: stale-after has no value",
+		"targets: [a]": "version: 1",
 	} {
 		l.write("bad.yaml", content)
 		l.mentions(l.report(1, l.on("repair", "--yes", "--config", "bad.yaml")...).Error, "bad.yaml", want)

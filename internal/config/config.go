@@ -59,7 +59,7 @@ type StaleAfter Duration
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (s *StaleAfter) UnmarshalText(value []byte) error {
-	if string(value) == "never" {
+	if strings.EqualFold(string(value), "never") {
 		return nil
 	}
 	if err := (*Duration)(s).UnmarshalText(value); err != nil || *s > 0 {
@@ -110,6 +110,11 @@ func parse(data []byte) (*File, error) {
 	if err := decoder.Decode(new(yaml.Node)); !errors.Is(err, io.EOF) {
 		return nil, errors.New("it holds more than one YAML document; join them into one")
 	}
+	var tree yaml.Node
+	_ = yaml.Unmarshal(data, &tree) // It has just been decoded.
+	if err := requireValues(&tree); err != nil {
+		return nil, err
+	}
 	if file.Version != 1 {
 		return nil, errors.New("it must say \"version: 1\"")
 	}
@@ -119,6 +124,19 @@ func parse(data []byte) (*File, error) {
 		}
 	}
 	return &file, nil
+}
+
+// requireValues refuses a key that a template left empty, which would silently give a stack the laxer default.
+func requireValues(node *yaml.Node) error {
+	for i, child := range node.Content {
+		if node.Kind == yaml.MappingNode && i%2 == 1 && child.Tag == "!!null" {
+			return fmt.Errorf("line %d: %s has no value; give it one, or remove it", node.Content[i-1].Line, node.Content[i-1].Value)
+		}
+		if err := requireValues(child); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func explain(err error) error {

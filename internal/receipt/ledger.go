@@ -130,9 +130,9 @@ func (l *Ledger) Save(ctx context.Context, r Receipt, like string) (string, erro
 	return l.Key(r.ID + receiptSuffix), nil
 }
 
-// Discard removes a receipt, and the backups, of a change that was not made.
-func (l *Ledger) Discard(ctx context.Context, id string) error {
-	files, _, err := l.store.Children(ctx, l.folder, id+".")
+// Discard removes a receipt, and the backups, of a change that was not made. It takes its ID or its key.
+func (l *Ledger) Discard(ctx context.Context, record string) error {
+	files, _, err := l.store.Children(ctx, l.folder, idOf(record)+".")
 	if err != nil {
 		return err
 	}

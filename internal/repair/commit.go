@@ -64,10 +64,32 @@ func (t *task) records(ctx context.Context) (_ *receipt.Ledger, err error) {
 	return t.ledger, err
 }
 
-// record stores the receipt of a change that leaves the state alone.
-func (t *task) record(ctx context.Context, v view) error {
-	_, err := t.commit(ctx, v, change{run: receipt.Run{Started: v.started(), LastWrite: v.lastWrite}}, nil)
+// recorded runs work, which removes locks and leaves the state alone, under a receipt that stays only if it does.
+func (t *task) recorded(ctx context.Context, v view, work func() error) error {
+	if t.checkpoints() == nil {
+		return work()
+	}
+	if err := backends.CheckDelete(ctx, t.checkpoints().Store(), backends.RecordsFolder+"receipt"); err != nil {
+		return err
+	}
+	if _, err := t.commit(ctx, v, change{run: receipt.Run{Started: v.started(), LastWrite: v.lastWrite}}, nil); err != nil {
+		return err
+	}
+	err := work()
+	if !t.row.Applied && refused(err) {
+		t.discard(ctx, t.row.Receipt)
+	}
 	return err
+}
+
+// refused reports whether a write is known not to have landed.
+func refused(err error) bool {
+	return errors.Is(err, backends.ErrChanged) || errors.Is(err, backends.ErrDenied)
+}
+
+func (t *task) discard(ctx context.Context, record string) {
+	t.row.Receipt = ""
+	tidy(ctx, func(ctx context.Context) error { return t.ledger.Discard(ctx, record) })
 }
 
 // commit stores backups and a receipt, then makes the change if the state is still that of v. It returns the state as it then is.
@@ -95,9 +117,8 @@ func (t *task) commit(ctx context.Context, v view, c change, lease *backends.Lea
 	}
 	if err != nil {
 		// After any other failure the write may have landed, and then the backup matters.
-		if !began || errors.Is(err, backends.ErrChanged) || errors.Is(err, backends.ErrDenied) {
-			t.row.Receipt = ""
-			tidy(ctx, func(ctx context.Context) error { return ledger.Discard(ctx, r.ID) })
+		if !began || refused(err) {
+			t.discard(ctx, r.ID)
 		}
 		return v.State, err
 	}
@@ -185,7 +206,7 @@ func (t *task) write(ctx context.Context, v view, c change, data []byte) (writte
 func (t *task) discardUnapplied(ctx context.Context, v view) {
 	for r, err := range t.ledger.Newest(ctx, time.Time{}) {
 		if err == nil && r.Write != nil && r.Write.Version != "" && r.Write.Version == v.State.Version {
-			tidy(ctx, func(ctx context.Context) error { return t.ledger.Discard(ctx, r.ID) })
+			t.discard(ctx, r.ID)
 		}
 		return
 	}

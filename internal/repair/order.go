@@ -204,10 +204,7 @@ func (t *task) freeOnly(ctx context.Context, v view) error {
 	if confirmed, err := t.confirm(ctx); !confirmed {
 		return err
 	}
-	if err := t.record(ctx, v); err != nil {
-		return err
-	}
-	return t.free(ctx, v)
+	return t.recorded(ctx, v, func() error { return t.free(ctx, v) })
 }
 
 // free removes the dead locks, after a last look for a sign that their holder is at work after all.

@@ -62,8 +62,5 @@ func (t *task) unlock(ctx context.Context, id string, force bool) error {
 	for i := range t.row.Pending {
 		t.row.Pending[i].Reason = notLookedUp
 	}
-	if err := t.record(ctx, v); err != nil {
-		return err
-	}
-	return t.remove(ctx, lock)
+	return t.recorded(ctx, v, func() error { return t.remove(ctx, lock) })
 }
