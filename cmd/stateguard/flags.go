@@ -18,8 +18,6 @@ const (
 	reporting = "Output:"
 )
 
-const defaultSettle = 30 * time.Second
-
 func envOf(name string) []string {
 	return []string{envPrefix + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))}
 }
@@ -84,7 +82,7 @@ func lockFlags() []cli.Flag {
 // lookupFlags govern how pending operations are looked up.
 func lookupFlags() []cli.Flag {
 	return []cli.Flag{
-		durationFlag(planning, "settle", "read an absence twice, `DURATION` apart, since a plugin can outlive its engine", defaultSettle),
+		durationFlag(planning, "settle", "read an absence twice, `DURATION` apart, since a plugin can outlive its engine", pending.DefaultSettle),
 		durationFlag(planning, "call-timeout", "give each call to a provider `DURATION`", pending.DefaultCallTimeout),
 		boolFlag(planning, "adopt-likely", "also adopt a resource that is the only match, but that nothing ties to the create"),
 		listFlag(planning, "rules", "add the ID rules in `FILE`"),
