@@ -111,9 +111,11 @@ func run(sh *lab.Shell, s step) cost {
 }
 
 // compare runs the trials in turn, so that a busy moment hits all alike, and returns each one's median.
-func compare(trials ...trial) []cost {
+func compare(trials ...trial) []cost { return compareOver(*rounds, trials...) }
+
+func compareOver(rounds int, trials ...trial) []cost {
 	samples := make([][]cost, len(trials))
-	for range *rounds {
+	for range rounds {
 		for i, try := range trials {
 			samples[i] = append(samples[i], try())
 		}

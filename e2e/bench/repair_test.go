@@ -77,3 +77,14 @@ func pluginStart(k backend) trial {
 		return cost{wall: time.Since(began)}
 	}
 }
+
+func BenchmarkRun(b *testing.B) {
+	project := lab.NewProject(b, lab.Folder(b))
+	project.Program("resources: {note: {type: pulumi:index:Stash, properties: {input: x}}}")
+	project.Up()
+	up := append([]string{lab.Tool(b, "pulumi")}, lab.UpArgs()...)
+	costs := compareOver(8**rounds,
+		steps(project.Shell, nil, stateguard(0, append([]string{"run", "--"}, up...)...)), steps(project.Shell, nil, step{0, up}))
+	work := fmt.Sprintf("A clean `pulumi up` under `run`, which adds %d ms", costs[0].less(costs[1]).wall.Milliseconds())
+	record(work, cost{wall: costs[0].wall}, "the bare command", cost{wall: costs[1].wall})
+}

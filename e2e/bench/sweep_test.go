@@ -65,12 +65,8 @@ func BenchmarkSmallStack(b *testing.B) {
 	k := newFleet(b, lab.Fleet{Stacks: 2, Resources: 20}, "indented")
 	lab.WriteFile(b, filepath.Join(k.Dir, "Pulumi.yaml"), "name: service0\nruntime: yaml\n")
 	sh := k.With("PULUMI_STACK=" + clean)
-	costs := compare(
-		steps(sh, nil, stateguard(0, "scan")), steps(sh, nil, pulumi("stack", "export")),
-		steps(sh, nil, stateguard(0, "run", "--", lab.Tool(b, "pulumi"), "stack", "export")),
-	)
+	costs := compareOver(8**rounds, steps(sh, nil, stateguard(0, "scan")), steps(sh, nil, pulumi("stack", "export")))
 	record("`scan`, one clean stack of 20 resources", costs[0], "`pulumi stack export`", costs[1])
-	record("What `run` adds to `pulumi stack export`", cost{wall: costs[2].wall}.less(costs[1]), "the bare command", cost{wall: costs[1].wall})
 }
 
 // slowBucket returns a bucket on MinIO behind a proxy that adds 20 ms to each request.
