@@ -38,6 +38,7 @@ rules:
   - type: aws:apigateway/integration:Integration
     terraform: aws_api_gateway_integration
     id: '{restApi|restApiId}/{resourceId}/{httpMethod}'
+    present: type
   - type: aws:apigateway/integrationResponse:IntegrationResponse
     terraform: aws_api_gateway_integration_response
     id: '{restApi|restApiId}/{resourceId}/{httpMethod}/{statusCode}'
@@ -83,7 +84,8 @@ rules:
     terraform: aws_api_gateway_api_key
     lookup: aws:apigateway/getApiKeys:getApiKeys
     dataSource: aws_api_gateway_api_keys
-    result: items.id
+    # The answer has no items at all when the region has no keys.
+    result: items.id|id
     where: name={name}
     match: name
     proof: true

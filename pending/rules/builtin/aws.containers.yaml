@@ -6,10 +6,14 @@ rules:
     terraform: aws_eks_cluster
     id: '{name}'
     within: [vpcConfig.subnetIds, vpcConfig.securityGroupIds]
+    stuck: status=FAILED
+    hint: &failed if its create has failed, delete it and drop the entry
     ignore: [bootstrapSelfManagedAddons, defaultAddonsToRemoves]
 
   - type: aws:eks/nodeGroup:NodeGroup
     terraform: aws_eks_node_group
+    stuck: status=CREATE_FAILED
+    hint: *failed
     routes:
       - id: '{clusterName}:{nodeGroupName}'
       - lookup: aws:eks/getNodeGroups:getNodeGroups
@@ -38,8 +42,16 @@ rules:
 
   - {type: 'aws:ecs/cluster:Cluster', terraform: aws_ecs_cluster, id: '{name}'}
 
+  # A read waits two minutes for a missing service to appear, so the lookup goes first.
   - type: aws:ecs/service:Service
     terraform: aws_ecs_service
+    lookup: aws:ecs/getService:getService
+    dataSource: aws_ecs_service
+    args: {clusterArn: "{cluster|'default'}", serviceName: '{name}'}
+    result: id
+    notFound: service with name .* not found
+    lingers: true
+    proof: true
     id: "{cluster|'default':last}/{name}"
     ignore: [cluster, triggers, sigintRollback]
 

@@ -4,6 +4,8 @@ version: 1
 rules:
   - type: aws:rds/instance:Instance
     terraform: aws_db_instance
+    stuck: status~^(failed|incompatible-(create|network|restore))$
+    hint: if its create has failed, delete it and drop the entry
     ready: status~^(available|backing-up|storage-optimization)$
     ignore: [password*, snapshotIdentifier, restoreToPointInTime, s3Import, finalSnapshotIdentifier, kmsKeyId]
     routes:
@@ -163,7 +165,18 @@ rules:
     within: [subnetIds, securityGroupIds]
   - {type: 'aws:elasticache/subnetGroup:SubnetGroup', terraform: aws_elasticache_subnet_group, id: '{name:lower}', within: subnetIds}
   - {type: 'aws:elasticache/parameterGroup:ParameterGroup', terraform: aws_elasticache_parameter_group, id: '{name:lower}'}
-  - {type: 'aws:elasticache/user:User', terraform: aws_elasticache_user, id: '{userId:lower}', ignore: [passwords, authenticationMode]}
+
+  # A read waits minutes for a missing user to appear, so the lookup goes first.
+  - type: aws:elasticache/user:User
+    terraform: aws_elasticache_user
+    lookup: aws:elasticache/getUser:getUser
+    dataSource: aws_elasticache_user
+    args: {userId: '{userId:lower}'}
+    result: userId
+    notFound: Cache Cluster not found|UserNotFound|returned no results
+    ignore: [passwords, authenticationMode]
+    proof: true
+
   - {type: 'aws:elasticache/userGroup:UserGroup', terraform: aws_elasticache_user_group, id: '{userGroupId:lower}'}
   - {type: 'aws:memorydb/cluster:Cluster', terraform: aws_memorydb_cluster, id: '{name}', within: [subnetGroupName, securityGroupIds]}
   - {type: 'aws:memorydb/subnetGroup:SubnetGroup', terraform: aws_memorydb_subnet_group, id: '{name}', within: subnetIds}
@@ -171,17 +184,18 @@ rules:
   - {type: 'aws:memorydb/acl:Acl', terraform: aws_memorydb_acl, id: '{name}'}
   - {type: 'aws:memorydb/user:User', terraform: aws_memorydb_user, id: '{userName}', ignore: authenticationMode}
 
+  # Importing a missing domain fails, in words that vary with the version. A refresh says that it is gone.
   - type: aws:opensearch/domain:Domain
     terraform: aws_opensearch_domain
-    ready: endpoint|endpoints
+    ready: endpoint
     routes: &searchDomain
-      - id: '{domainName}'
-        notFound: "couldn't find resource|ResourceNotFoundException"
+      - id: 'arn:{$partition}:es:{$region}:{$account}:domain/{domainName}'
+        noImport: true
         within: [vpcOptions.subnetIds, vpcOptions.securityGroupIds]
 
   - type: aws:elasticsearch/domain:Domain
     terraform: aws_elasticsearch_domain
-    ready: endpoint|vpcOptions
+    ready: endpoint
     routes: *searchDomain
 
   - type: aws:opensearch/domainPolicy:DomainPolicy
@@ -226,6 +240,7 @@ rules:
     args: {clusterName: '{clusterName}'}
     result: arn
     notFound: returned no results
+    hint: the lookup can fail while the cluster is being created; repair again once it is active
     within: brokerNodeGroupInfo.clientSubnets
     ready: zookeeperConnectString|bootstrapBrokers|bootstrapBrokersTls|bootstrapBrokersSaslIam|bootstrapBrokersSaslScram
     proof: true

@@ -103,7 +103,8 @@ rules:
     result: arn
     notFound: (?i)no (ACM )?certificate (matching|for) domain
     match: domainName
-    ready: status
+    stuck: status=FAILED
+    hint: if the request has failed, delete the certificate and drop the entry
     proof: true
 
   - type: aws:acm/certificateValidation:CertificateValidation
@@ -137,7 +138,8 @@ rules:
     terraform: aws_route53_record
     id: '{zoneId:last}_[{name:lower}]_{type}[_{setIdentifier}]'
     strict: true
-    ignore: [allowOverwrite, name]
+    ignore: allowOverwrite
+    resend: name
 
   - {type: 'aws:route53/zoneAssociation:ZoneAssociation', terraform: aws_route53_zone_association, id: '{zoneId}:{vpcId}'}
 
@@ -147,7 +149,7 @@ rules:
     dataSource: aws_route53_resolver_endpoint
     filters: {Name: '{name}'}
     result: id
-    notFound: returned no results
+    notFound: returned no results|no Route53 Resolver Endpoint matched
     within: [securityGroupIds, ipAddresses.subnetId]
     match: name
     proof: true
@@ -158,6 +160,7 @@ rules:
     dataSource: aws_route53_resolver_rule
     args: {name: '{name}'}
     result: id
+    notFound: no Route53 Resolver Rules matched
     within: resolverEndpointId
     match: name
     proof: true

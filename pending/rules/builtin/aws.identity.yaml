@@ -167,7 +167,7 @@ rules:
     lookup: aws:organizations/getOrganizationalUnits:getOrganizationalUnits
     dataSource: aws_organizations_organizational_units
     args: {parentId: '{parentId}'}
-    result: children.id
+    result: children.id|childrens.id
     where: name={name}
     match: name
     proof: true

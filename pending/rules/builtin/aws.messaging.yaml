@@ -2,18 +2,35 @@
 version: 1
 
 rules:
-  - {type: 'aws:sqs/queue:Queue', terraform: aws_sqs_queue, id: 'https://sqs.{$region}.{$dnsSuffix}/{$account}/{name}'}
-  - {type: 'aws:sqs/queuePolicy:QueuePolicy', terraform: aws_sqs_queue_policy, id: '{queueUrl}', present: policy, strict: true}
+  # The lookup gives the URL as a create records it, also behind another endpoint, where an import refuses it.
+  # It also says at once that a queue is missing, where a read waits 40 seconds.
+  - type: aws:sqs/queue:Queue
+    terraform: aws_sqs_queue
+    lookup: aws:sqs/getQueue:getQueue
+    dataSource: aws_sqs_queue
+    args: {name: '{name}'}
+    result: id
+    notFound: NonExistentQueue|QueueDoesNotExist
+    noImport: true
+    proof: true
+
+  - type: aws:sqs/queuePolicy:QueuePolicy
+    terraform: aws_sqs_queue_policy
+    id: '{queueUrl}'
+    noImport: true
+    present: policy
+
   - type: aws:sqs/redrivePolicy:RedrivePolicy
     terraform: aws_sqs_queue_redrive_policy
     id: '{queueUrl}'
+    noImport: true
     present: redrivePolicy
-    strict: true
+
   - type: aws:sqs/redriveAllowPolicy:RedriveAllowPolicy
     terraform: aws_sqs_queue_redrive_allow_policy
     id: '{queueUrl}'
+    noImport: true
     present: redriveAllowPolicy
-    strict: true
 
   - {type: 'aws:sns/topic:Topic', terraform: aws_sns_topic, id: 'arn:{$partition}:sns:{$region}:{$account}:{name}'}
 
@@ -28,10 +45,11 @@ rules:
     terraform: aws_sns_topic_subscription
     hint: run `aws sns list-subscriptions-by-topic`; subscribing again gives the same subscription, so the entry can be dropped
 
+  # Importing a missing stream fails, in words that vary with the version. A refresh says that it is gone.
   - type: aws:kinesis/stream:Stream
     terraform: aws_kinesis_stream
-    id: '{name}'
-    notFound: "couldn't find resource|ResourceNotFoundException"
+    id: 'arn:{$partition}:kinesis:{$region}:{$account}:stream/{name}'
+    noImport: true
     ignore: enforceConsumerDeletion
 
   - type: aws:kinesis/streamConsumer:StreamConsumer

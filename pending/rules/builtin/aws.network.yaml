@@ -51,7 +51,7 @@ rules:
     lookup: aws:ec2/getNatGateways:getNatGateways
     dataSource: aws_nat_gateways
     filters: {subnet-id: '[{subnetId}]', vpc-id: '[{vpcId}]', state: [pending, available]}
-    match: [allocationId, connectivityType]
+    match: connectivityType
     ready: networkInterfaceId|routeTableId
     proof: true
 
@@ -169,7 +169,6 @@ rules:
     dataSource: aws_network_interfaces
     unless: attachments
     filters: {subnet-id: '{subnetId}', status: available, description: '[{description}]'}
-    present: '!attachments'
     match: privateIps
     proof: true
 
@@ -216,11 +215,13 @@ rules:
 
   - type: aws:ec2/vpcDhcpOptions:VpcDhcpOptions
     terraform: aws_vpc_dhcp_options
-    lookup: aws:ec2/getVpcDhcpOptions:getVpcDhcpOptions
-    dataSource: aws_vpc_dhcp_options
-    filters: {'tag:*': '{tags}'}
-    result: id
-    proof: true
+    routes:
+      - &options
+        lookup: aws:ec2/getVpcDhcpOptions:getVpcDhcpOptions
+        dataSource: aws_vpc_dhcp_options
+        filters: {'tag:*': '{tags}'}
+        result: id
+      - {<<: *options, filters: {value: '{domainName}'}, proof: true}
 
   # Every VPC has an association, with the default options at first.
   - type: aws:ec2/vpcDhcpOptionsAssociation:VpcDhcpOptionsAssociation
@@ -302,11 +303,8 @@ rules:
     terraform: aws_ec2_transit_gateway_route_table
     lookup: aws:ec2/getTransitGatewayRouteTables:getTransitGatewayRouteTables
     dataSource: aws_ec2_transit_gateway_route_tables
-    filters:
-      transit-gateway-id: '{transitGatewayId}'
-      default-association-route-table: 'false'
-      default-propagation-route-table: 'false'
-      'tag:*': '[{tags}]'
+    filters: {transit-gateway-id: '{transitGatewayId}', 'tag:*': '[{tags}]'}
+    present: '!defaultAssociationRouteTable|defaultPropagationRouteTable'
     lingers: true
     proof: true
 

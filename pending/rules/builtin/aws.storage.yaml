@@ -12,6 +12,8 @@ rules:
     terraform: [aws_s3_object, aws_s3_bucket_object]
     id: '{bucket}/{key}'
     ignore: [acl, key, sourceHash, overrideProvider]
+    # A read cannot tell this content from what had the key before.
+    resend: [content, contentBase64, source]
 
   - {type: 'aws:s3/bucketPolicy:BucketPolicy', terraform: aws_s3_bucket_policy, id: '{bucket}', present: policy, strict: true}
   - {type: 'aws:s3/bucketMetric:BucketMetric', terraform: aws_s3_bucket_metric, id: '{bucket}:{name}'}

@@ -63,6 +63,7 @@ rules:
     hint: run `aws eks list-pod-identity-associations`, and adopt the one for this service account as CLUSTER,ID
     routes:
       - <<: *tagged
+        when: tags
         args: {resourceTypeFilters: ['eks:podidentityassociation']}
         contains: '/{clusterName}/'
         id: '{clusterName},{$result:last}'
