@@ -127,11 +127,10 @@ func inContainer(t *testing.T, args ...string) []string {
 	return append([]string{"--map-root-user", "--pid", "--fork", "--mount-proc", lab.Binary(t)}, args...)
 }
 
-func writeScript(t *testing.T, path, body string) string {
+func writeScript(t *testing.T, path, body string) {
 	t.Helper()
 	lab.WriteFile(t, path, "#!/bin/sh\n"+body+"\n")
 	lab.Check(t, os.Chmod(path, 0o700))
-	return path
 }
 
 // newWorkerProject is a project that deploys one role, whose create is held once the cloud has carried it out.

@@ -1,10 +1,12 @@
 package e2e
 
 import (
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -26,6 +28,21 @@ func runApply(t *testing.T, dir terraformDir, flags []string, command ...string)
 	return run
 }
 
+// oneRequestAtATime spares moto our reads in the middle of an engine's write. If an answer
+// goes wrong, the engine sends its lock again, and then waits for itself.
+func oneRequestAtATime(t *testing.T, direct lab.Bucket) lab.Bucket {
+	t.Helper()
+	bucket, proxy := direct.Proxied(t)
+	var turn sync.Mutex
+	proxy.Intercept(func(w http.ResponseWriter, _ lab.Request, forward func(http.ResponseWriter)) bool {
+		turn.Lock()
+		defer turn.Unlock()
+		forward(w)
+		return true
+	})
+	return bucket
+}
+
 func TestRunFreesTheLockOfAKilledApply(t *testing.T) {
 	t.Parallel()
 	for name, newBackend := range remoteBackends() {
@@ -33,7 +50,8 @@ func TestRunFreesTheLockOfAKilledApply(t *testing.T) {
 			t.Run(name+", "+tool, func(t *testing.T) {
 				t.Parallel()
 				backend := newBackend(t)
-				dir := newTerraformDir(t, tool, backend.block, backend.bucket.Env)
+				bucket := oneRequestAtATime(t, backend.bucket)
+				dir := newTerraformDir(t, tool, strings.ReplaceAll(backend.block, backend.bucket.Address, bucket.Address), bucket.Env)
 				// Under a script, the run learns neither the engine's directory nor its fate from its own command line.
 				run := runApply(t, dir, nil, "sh", "-c", "cd / && "+tool+" -chdir="+dir.Dir+" apply -auto-approve -lock-timeout=1m; exit 9")
 				killDescendant(t, run.Process, tool)
@@ -148,7 +166,7 @@ resource "terraform_data" "slow" {
 
 	report := run.finish()
 	expectFailure(t, report.Result)
-	expect(t, "stacks repaired", len(stacksWithStatus(report)["repaired"]), 1)
+	expect(t, "stacks repaired", stacksWithStatus(report)["repaired"], []string{"killed"})
 	expect(t, "a second interrupt", strings.Contains(report.Output(), "Two interrupts"), false)
 	expect(t, "objects", bucket.Keys(t, ""), []string{"cancelled.tfstate"})
 }

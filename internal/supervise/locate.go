@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	stackworkspace "github.com/pulumi/pulumi/pkg/v3/workspace"
@@ -35,13 +36,7 @@ func (r *run) locate(ctx context.Context, call *invocation) ([]target.Target, er
 	}
 	dir := call.workDir()
 	if call.tool == terraformTool {
-		finder := &terraform.Finder{Env: call.env}
-		r.closeLater(finder)
-		stack, err := finder.Workspace(ctx, dir)
-		if err != nil {
-			return nil, err
-		}
-		return []target.Target{{Stack: stack, Address: r.address(dir), Named: true}}, nil
+		return r.locateTerraform(ctx, dir, call.env)
 	}
 
 	projectFile, err := workspace.DetectProjectPathFrom(dir)
@@ -75,6 +70,22 @@ func (r *run) locate(ctx context.Context, call *invocation) ([]target.Target, er
 		seen, err := t.Stack.Glance(ctx)
 		return err != nil || len(seen.Locks) == 0
 	}), err
+}
+
+func (r *run) locateTerraform(ctx context.Context, dir string, env []string) ([]target.Target, error) {
+	finder := &terraform.Finder{Env: env}
+	r.closeLater(finder)
+	stack, err := finder.Workspace(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	// Terragrunt runs its engine in a folder that is named by a hash. People know the unit.
+	if unit, _, cached := strings.Cut(dir, string(filepath.Separator)+".terragrunt-cache"); cached {
+		if stacks, single, _ := finder.InDirectory(ctx, unit); single && stacks[0].Address() == stack.Address() {
+			stack, dir = stacks[0], unit
+		}
+	}
+	return []target.Target{{Stack: stack, Address: r.address(dir), Named: true}}, nil
 }
 
 // find returns only stacks, and the first reason why there may be more.

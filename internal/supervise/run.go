@@ -151,10 +151,19 @@ func Run(ctx context.Context, options Options) (Outcome, error) {
 		r.watchers.Wait()
 		locksLeft = r.cleanUp(ctx, exit.Code != 0 || r.ending.step != running)
 	})
-	if r.refused && (exit.Code == 0 || exit.Killed) {
-		exit.Code = report.ExitAttention
+	return Outcome{Code: r.exitCode(exit), Report: report.New(r.rows)}, nil
+}
+
+// exitCode is the command's, except where something that we did would pass for a success.
+func (r *run) exitCode(exit keeper.Exit) int {
+	switch {
+	case r.refused && (exit.Code == 0 || exit.Killed):
+		return report.ExitAttention
+	case exit.Code == 0 && r.ending.hostSignalled && r.command.Name == "terragrunt":
+		// Signalled just after its units have failed, which is when we signal it, it forgets that they did.
+		return keeper.KilledBy(r.ending.signal).Code
 	}
-	return Outcome{Code: exit.Code, Report: report.New(r.rows)}, nil
+	return exit.Code
 }
 
 func notStarted(program string, cause error) (Outcome, error) {

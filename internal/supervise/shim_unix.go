@@ -19,6 +19,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/term"
+
 	"stateguard/internal/keeper"
 	"stateguard/internal/proc"
 	"stateguard/internal/text"
@@ -49,6 +51,7 @@ func shimMain(scratch keeper.Scratch, args []string) int {
 		return shimFailed(string(name), syscall.Exec(path, commandLine, os.Environ()))
 	}
 
+	closeLeakedTerminals()
 	signals := make(chan os.Signal, 8)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	if scratch.Cancelled() {
@@ -83,6 +86,17 @@ func shimMain(scratch keeper.Scratch, args []string) int {
 	data, _ := json.Marshal(exit) // Nothing in it can fail to encode.
 	_ = os.WriteFile(scratch.Path(exitPrefix+strconv.Itoa(cmd.Process.Pid)), data, 0o600)
 	return exit.Code
+}
+
+// closeLeakedTerminals closes CDKTF's ends of the other stacks' terminals, which it lets us inherit. They would stay
+// open after it has gone, and those stacks would write to no one until they block.
+func closeLeakedTerminals() {
+	open, _ := os.ReadDir("/dev/fd")
+	for _, entry := range open {
+		if descriptor, _ := strconv.Atoi(entry.Name()); descriptor > syscall.Stderr && term.IsTerminal(descriptor) {
+			_ = syscall.Close(descriptor)
+		}
+	}
 }
 
 func shimFailed(program string, cause error) int {
