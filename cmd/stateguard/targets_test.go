@@ -136,7 +136,9 @@ func TestExports(t *testing.T) {
 	l.write("export.json", powerShell)
 	l.expect(0, []string{"repair", "export.json", "--yes", "--output", "out.json"}, "shop/dev repaired found/adopt absent/drop")
 	// An adoption is stamped with the time.
-	timeless := func(s string) string { return regexp.MustCompile(`"(created|modified)": "[^"]*"`).ReplaceAllString(s, "") }
+	timeless := func(s string) string {
+		return regexp.MustCompile(`"(created|modified)": "[^"]*"`).ReplaceAllString(s, "")
+	}
 	l.equal([]string{timeless(repaired), powerShell}, []string{timeless(l.read("out.json")), l.read("export.json")})
 	l.report(0, "repair", "export.json", "--yes")
 	backups, _ := filepath.Glob("export.json.*.bak")

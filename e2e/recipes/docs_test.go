@@ -22,9 +22,9 @@ func TestTheCommandsInTheDocsRun(t *testing.T) {
 			t.Run(fmt.Sprint(filepath.Base(page), " block ", i+1), func(t *testing.T) {
 				s := newShop(t, lab.MinIO(t))
 				s.crash(s.StartUp())
-				real := strings.NewReplacer("s3://state", "'"+s.Backend.URL+"'")
+				withBucket := strings.NewReplacer("s3://state", "'"+s.Backend.URL+"'")
 				if config := regexp.MustCompile("(?s)```yaml\n(version: 1.*?)```").FindStringSubmatch(content); config != nil {
-					lab.WriteFile(t, filepath.Join(s.Dir, "stateguard.yaml"), real.Replace(config[1]))
+					lab.WriteFile(t, filepath.Join(s.Dir, "stateguard.yaml"), withBucket.Replace(config[1]))
 				}
 				sh := s.With("STATEGUARD_UNIQUE_HOSTNAME=true")
 				if strings.Contains(block[1], "stateguard undo") {
@@ -33,7 +33,7 @@ func TestTheCommandsInTheDocsRun(t *testing.T) {
 				if strings.Contains(block[1], "stack import") {
 					sh.Must("pulumi", "cancel", "--yes")
 				}
-				for line := range strings.Lines(real.Replace(block[1])) {
+				for line := range strings.Lines(withBucket.Replace(block[1])) {
 					// Status 2 is a plan that was only shown, or a finding of a scan.
 					result := sh.Run("/bin/bash", "-o", "pipefail", "-c", line)
 					if result.Code != 0 && (result.Code != 2 || strings.Contains(line, "--yes")) {

@@ -141,8 +141,8 @@ func (f *Finder) search(ctx context.Context, address string, patterns patterns) 
 
 // inFile treats a checkpoint that lies in a backend as that backend's stack, so that its locks count.
 func (f *Finder) inFile(ctx context.Context, address, path string) ([]Target, error) {
-	if real, err := filepath.EvalSymlinks(path); err == nil && !strings.Contains(filepath.ToSlash(path), "/"+pulumi.Folder) {
-		path = real
+	if resolved, err := filepath.EvalSymlinks(path); err == nil && !strings.Contains(filepath.ToSlash(path), "/"+pulumi.Folder) {
+		path = resolved
 	}
 	if root, name, ok := pulumi.Locate(filepath.ToSlash(path)); ok {
 		store, err := f.keep(backends.OpenLocal(root))
