@@ -61,7 +61,8 @@ func (s faultSite) list(folder string) []backends.Object {
 // recovers checks that the state is the old or the new, and that a rerun finishes the job with the old one backed up.
 func (s faultSite) recovers(sh *lab.Shell, what, old string) {
 	s.t.Helper()
-	repaired := old[:strings.Index(old, `,"pending_operations"`)] + "}}}"
+	repaired, _, _ := strings.Cut(old, `,"pending_operations"`)
+	repaired += "}}}"
 	if state := s.read(faultStateKey); state != old && state != repaired {
 		s.t.Fatalf("%s: the state is neither the old nor the new", what)
 	}

@@ -237,6 +237,7 @@ rules:
     result: cidrBlockAssociations.associationId
     where: ['cidrBlock={cidrBlock}', 'state~^associat']
 
+  # Not proof: the name filter misses existing lists on moto, and has not been tried on AWS.
   - type: aws:ec2/managedPrefixList:ManagedPrefixList
     terraform: aws_ec2_managed_prefix_list
     lookup: aws:ec2/getManagedPrefixLists:getManagedPrefixLists
@@ -244,7 +245,6 @@ rules:
     filters: {prefix-list-name: '{name}'}
     match: name
     lingers: true
-    proof: true
 
   - type: aws:ec2/managedPrefixListEntry:ManagedPrefixListEntry
     terraform: aws_ec2_managed_prefix_list_entry
