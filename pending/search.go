@@ -149,11 +149,14 @@ func (s *session) applies(ctx context.Context, route rules.Route, inputs props.V
 	return !excluded && err == nil, err
 }
 
+func routeKey(e *entry, route rules.Route) string {
+	return fmt.Sprint(e.Type, route.ID, route.When, route.Unless)
+}
+
 // importIDs maps the ID that a route computes for each recorded resource of the entry's kind to that
 // resource. Some types are stored under an ID that the provider made up and never gives again.
 func (s *session) importIDs(ctx context.Context, e *entry, route rules.Route) map[string]*checkpoint.Resource {
-	key := fmt.Sprint(e.Type, route.ID, route.When, route.Unless)
-	ids, _ := s.imports.get(key, func() (map[string]*checkpoint.Resource, error) {
+	ids, _ := s.imports.get(routeKey(e, route), func() (map[string]*checkpoint.Resource, error) {
 		ids := map[string]*checkpoint.Resource{}
 		for _, alias := range e.kind.Aliases() {
 			for _, r := range s.recorded.byType[alias] {
@@ -174,24 +177,26 @@ func (s *session) importIDs(ctx context.Context, e *entry, route rules.Route) ma
 	return ids
 }
 
+// A trial is how a route fared on the recorded resources.
+type trial struct{ hit, missed bool }
+
 // calibrate tests a route from the schema on the recorded resources of the same type. A guess that gives
 // their IDs is proof; an Azure path that gives none of them is not.
 func (s *session) calibrate(ctx context.Context, e *entry, route rules.Route) rules.Route {
 	if route.Searches() || route.Strict {
 		return route
 	}
-	hits, misses := 0, 0
-	for id, r := range s.importIDs(ctx, e, route) {
-		if foldID(id) == foldID(r.ID) {
-			hits++
-		} else {
-			misses++
+	tried, _ := s.trials.get(routeKey(e, route), func() (tried trial, _ error) {
+		for id, r := range s.importIDs(ctx, e, route) {
+			hit := foldID(id) == foldID(r.ID)
+			tried = trial{hit: tried.hit || hit, missed: tried.missed || !hit}
 		}
-	}
+		return tried, nil
+	})
 	switch {
-	case hits > 0 && misses == 0:
+	case tried.hit && !tried.missed:
 		return route.Proving(true)
-	case misses > 0 && strings.HasPrefix(e.kind.Family, "azure"):
+	case tried.missed && strings.HasPrefix(e.kind.Family, "azure"):
 		return route.Proving(false)
 	}
 	return route

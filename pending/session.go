@@ -31,6 +31,7 @@ type session struct {
 	controls memo[string]
 	schemas  memo[*schema.Schema]
 	imports  memo[map[string]*checkpoint.Resource]
+	trials   memo[trial]
 }
 
 func (r *resolver) properties(of checkpoint.Resource, field string) (props.Value, error) {
