@@ -23,8 +23,8 @@ func byHand() []step {
 }
 
 func BenchmarkLargeStack(b *testing.B) {
-	k := newFleet(b, lab.Fleet{Stacks: 1, Resources: 30_000, Seed: 5}, "")
-	tenth := newFleet(b, lab.Fleet{Stacks: 1, Resources: 3000, Seed: 5}, "")
+	k := newFleet(b, lab.Fleet{Stacks: 1, Resources: 30_000, Padding: 2, Seed: 5}, "")
+	tenth := newFleet(b, lab.Fleet{Stacks: 1, Resources: 3000, Padding: 2, Seed: 5}, "")
 	work, reset := fmt.Sprintf("`repair`, one stack of 30,000 resources (%s)", size(k)), k.resettable()
 	costs := compare(
 		steps(k.Shell, reset, repairing(k)),

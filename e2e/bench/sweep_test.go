@@ -15,8 +15,7 @@ import (
 	"stateguard/e2e/lab"
 )
 
-// fleet is about 230 MB.
-var fleet = lab.Fleet{Stacks: 2000, Resources: 56, Seed: 1}
+var fleet = lab.Fleet{Stacks: 2000, Resources: 60, Seed: 1}
 
 const listAll = "`pulumi stack ls --all`"
 

@@ -21,7 +21,9 @@ type Fleet struct {
 	Stacks int
 	// Resources is the number of cloud resources in each stack, at about 2 kB each.
 	Resources int
-	Seed      uint64
+	// Padding makes each resource larger, by about 280 bytes for each unit.
+	Padding int
+	Seed    uint64
 }
 
 // Write stores the fleet in a folder, and returns the sorted names of the interrupted stacks.
@@ -61,7 +63,7 @@ func (f Fleet) generate(store func(key, content string, modified time.Time)) (in
 		s := fleetStack{
 			random:  rand.New(rand.NewPCG(f.Seed, uint64(n))),
 			project: fmt.Sprintf("service%d", n/4), stack: []string{"dev", "test", "staging", "prod"}[n%4],
-			time: written.Format(time.RFC3339), interrupted: n%20 == 0,
+			time: written.Format(time.RFC3339), interrupted: n%20 == 0, padding: f.Padding,
 		}
 		name := s.project + "/" + s.stack
 		store(".pulumi/stacks/"+name+".json", s.checkpoint(f.Resources), written)
@@ -83,6 +85,7 @@ type fleetStack struct {
 	random               *rand.Rand
 	project, stack, time string
 	interrupted          bool
+	padding              int
 }
 
 func (s fleetStack) urn(token, name string) string {
@@ -120,7 +123,7 @@ func (s fleetStack) checkpoint(resources int) string {
 func (s fleetStack) writeQueue(out *strings.Builder, index int, parent, provider string) {
 	const token = "aws:sqs/queue:Queue"
 	name := fmt.Sprintf("queue%d-%s", index, s.hex(7))
-	statements := make([]string, 1+s.random.IntN(5))
+	statements := make([]string, 1+s.padding+s.random.IntN(5))
 	for i := range statements {
 		statements[i] = `{"Effect":"Allow","Action":"sqs:SendMessage","Principal":{"AWS":"arn:aws:iam::111122223333:role/sender-` + s.hex(7) + `"}}`
 	}
