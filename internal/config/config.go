@@ -2,26 +2,18 @@
 package config
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"stateguard/backends"
 	"stateguard/internal/target"
-	"stateguard/internal/text"
+	"stateguard/internal/yamlfile"
 )
-
-const maxSize = 4 << 20
 
 // A File is a config file. Its paths are relative to its own directory.
 type File struct {
@@ -70,16 +62,11 @@ func (s *StaleAfter) UnmarshalText(value []byte) error {
 
 // Load reads and checks a config file.
 func Load(path string) (*File, error) {
-	source, err := os.Open(path)
+	data, err := yamlfile.Read(path)
 	if err != nil {
 		return nil, fmt.Errorf("read the config: %w", err)
 	}
-	defer func() { _ = source.Close() }()
-	data, err := io.ReadAll(io.LimitReader(source, maxSize+1))
-	var file *File
-	if err == nil {
-		file, err = parse(data)
-	}
+	file, err := parse(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -94,25 +81,8 @@ func Load(path string) (*File, error) {
 }
 
 func parse(data []byte) (*File, error) {
-	if len(data) > maxSize {
-		return nil, fmt.Errorf("it is larger than the limit of %d MiB", maxSize>>20)
-	}
-	data, err := text.Decode(data)
-	if err != nil {
-		return nil, err
-	}
 	var file File
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	decoder.KnownFields(true)
-	if err := decoder.Decode(&file); err != nil && !errors.Is(err, io.EOF) {
-		return nil, explain(err)
-	}
-	if err := decoder.Decode(new(yaml.Node)); !errors.Is(err, io.EOF) {
-		return nil, errors.New("it holds more than one YAML document; join them into one")
-	}
-	var tree yaml.Node
-	_ = yaml.Unmarshal(data, &tree) // It has just been decoded.
-	if err := requireValues(&tree); err != nil {
+	if err := cmp.Or(yamlfile.Decode(data, &file, "docs/cron.md"), yamlfile.RequireValues(data)); err != nil {
 		return nil, err
 	}
 	if file.Version != 1 {
@@ -124,25 +94,6 @@ func parse(data []byte) (*File, error) {
 		}
 	}
 	return &file, nil
-}
-
-// requireValues refuses a key that a template left empty, which would silently give a stack the laxer default.
-func requireValues(node *yaml.Node) error {
-	for i, child := range node.Content {
-		if node.Kind == yaml.MappingNode && i%2 == 1 && child.Tag == "!!null" {
-			return fmt.Errorf("line %d: %s has no value; give it one, or remove it", node.Content[i-1].Line, node.Content[i-1].Value)
-		}
-		if err := requireValues(child); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func explain(err error) error {
-	message := regexp.MustCompile(`field (\S+) not found in type \S+`).ReplaceAllString(err.Error(), `unknown key "$1"`)
-	message = strings.NewReplacer("yaml: unmarshal errors:\n  ", "", "\n  ", "; ").Replace(message)
-	return fmt.Errorf("%s; docs/cron.md lists the keys", message)
 }
 
 // For returns the policy of a stack. A nil File has none.

@@ -1,29 +1,23 @@
 package rules
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"reflect"
 	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"stateguard/internal/yamlfile"
 	"stateguard/pending/props"
 )
 
 // Parse reads one rules file. name appears in errors and in each rule's Origin.
 func Parse(name string, content []byte) (*File, error) {
-	decoder := yaml.NewDecoder(bytes.NewReader(content))
-	decoder.KnownFields(true)
 	var file File
-	if err := decoder.Decode(&file); err != nil && !errors.Is(err, io.EOF) {
+	if err := yamlfile.Decode(content, &file, "docs/rules.md"); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	if !errors.Is(decoder.Decode(new(File)), io.EOF) {
-		return nil, fmt.Errorf("%s: it holds more than one YAML document; put all rules in one list", name)
 	}
 	if file.Version != 1 {
 		return nil, fmt.Errorf(`%s: a rules file starts with "version: 1"`, name)

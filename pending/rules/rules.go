@@ -4,16 +4,14 @@ package rules
 import (
 	"embed"
 	"fmt"
-	"io"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/ryanuber/go-glob"
 
-	"stateguard/internal/text"
+	"stateguard/internal/yamlfile"
 )
 
 // A built-in file is named PACKAGE.yaml or PACKAGE.TOPIC.yaml, and is parsed only when that package is
@@ -21,9 +19,6 @@ import (
 //
 //go:embed builtin/*.yaml
 var builtin embed.FS
-
-// maxFileSize is some fifty times the size of all built-in rules.
-const maxFileSize = 8 << 20
 
 // Set is the built-in rules and the user's. It is safe for concurrent use, and its zero value holds the
 // built-in rules alone.
@@ -38,33 +33,20 @@ type Set struct {
 func Load(files ...string) (*Set, error) {
 	set := &Set{}
 	for _, name := range slices.Backward(files) {
-		content, err := readFile(name)
+		content, err := yamlfile.Read(name)
 		if err != nil {
-			return nil, fmt.Errorf("reading rules from %s: %w", name, err)
+			return nil, fmt.Errorf("read the rules: %w", err)
 		}
 		file, err := Parse(name, content)
 		if err != nil {
 			return nil, err
 		}
+		if err := yamlfile.RequireValues(content); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
 		set.user.add(file)
 	}
 	return set, nil
-}
-
-func readFile(name string) ([]byte, error) {
-	f, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = f.Close() }()
-	content, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(content) > maxFileSize {
-		return nil, fmt.Errorf("it is larger than %d MiB", maxFileSize>>20)
-	}
-	return text.Decode(content)
 }
 
 // Builtin parses the built-in files of one package.
