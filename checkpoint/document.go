@@ -14,12 +14,14 @@ import (
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/urn"
+
+	"stateguard/internal/jsonscan"
 )
 
 // Limits on a document. Real states reach 130 MB and nest about 50 deep.
 const (
 	MaxSize  = 512 << 20 // bytes, after decompression
-	MaxDepth = 1000
+	MaxDepth = jsonscan.MaxDepth
 )
 
 // Headroom is the share of spare capacity, 1/Headroom, with which [Document.Overwrite] seldom has to copy.
@@ -28,10 +30,10 @@ const Headroom = 8
 // The reasons why [Parse] refuses a document. No message quotes the document, which may hold secrets.
 var (
 	ErrEmpty     = errors.New("the file is empty")
-	ErrTruncated = errors.New("the file ends before the document does")
-	ErrSyntax    = errors.New("the file is not valid JSON")
+	ErrTruncated = jsonscan.ErrTruncated
+	ErrSyntax    = jsonscan.ErrSyntax
 	ErrShape     = errors.New("the file is not a Pulumi checkpoint or export")
-	ErrLimit     = errors.New("the document is past a limit")
+	ErrLimit     = jsonscan.ErrLimit
 	// ErrUnsupported is also what [Document.Writable] returns.
 	ErrUnsupported = errors.New("unsupported schema")
 )

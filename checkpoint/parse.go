@@ -9,6 +9,7 @@ import (
 	"time"
 	"unsafe"
 
+	"stateguard/internal/jsonscan"
 	"stateguard/internal/text"
 )
 
@@ -50,15 +51,15 @@ func (reused *Parser) Parse(data []byte) (*Document, error) {
 	doc.source.bytes = data
 	doc.source.text = unsafe.String(unsafe.SliceData(data), len(data)) //nolint:gosec // A copy would double the memory.
 
-	p := parser{scanner: scanner{text: doc.source.text}, doc: doc, urns: reused.urns[:0]}
-	if p.space(); p.pos == len(p.text) {
+	p := parser{Scanner: jsonscan.Scanner{Text: doc.source.text}, doc: doc, urns: reused.urns[:0]}
+	if p.Space(); p.Pos == len(p.Text) {
 		return nil, ErrEmpty
 	}
 	p.envelope()
-	p.end()
+	p.End()
 	reused.resources, reused.urns = doc.Resources, p.urns
 	// A newer schema may have another shape, so that comes before a complaint about the shape.
-	if err := cmp.Or(p.err, doc.understood(), p.misshapen); err != nil {
+	if err := cmp.Or(p.Err, doc.understood(), p.shapeError()); err != nil {
 		return nil, err
 	}
 	assignKeys(doc.Pending)
@@ -70,10 +71,10 @@ func (p *parser) envelope() {
 	doc.source.envelope = p.members(func(name string) bool {
 		switch name {
 		case "version":
-			raw := p.raw()
+			raw := p.Raw()
 			var err error
 			if doc.Version, err = strconv.Atoi(raw); err != nil && raw != "null" {
-				p.complain("its version is not a whole number")
+				p.Complain("its version is not a whole number")
 			}
 		case "features":
 			doc.Features = p.stringList(len(p.urns))
@@ -93,7 +94,7 @@ func (p *parser) envelope() {
 		return true
 	})
 	if bodies > 1 || bodies == 0 && (doc.Stack == "" || doc.Version != 0) {
-		p.complain(`it needs exactly one of "checkpoint" and "deployment"`)
+		p.Complain(`it needs exactly one of "checkpoint" and "deployment"`)
 	}
 	doc.source.version, doc.source.features = doc.Version, doc.Features
 }
@@ -101,7 +102,7 @@ func (p *parser) envelope() {
 func (p *parser) checkpointMember(name string) bool {
 	switch name {
 	case "stack":
-		p.doc.Stack = p.stringValue()
+		p.doc.Stack = p.StringValue()
 	case "latest":
 		p.deployment()
 	default:
@@ -141,18 +142,18 @@ func (p *parser) deployment() {
 func (p *parser) makeRoom() {
 	const sample = 256
 	if n := len(p.doc.Resources); n >= sample && n == cap(p.doc.Resources) {
-		p.doc.Resources = slices.Grow(p.doc.Resources, min((len(p.text)-p.pos)/(p.pos/n)+n/8, 16*n))
+		p.doc.Resources = slices.Grow(p.doc.Resources, min((len(p.Text)-p.Pos)/(p.Pos/n)+n/8, 16*n))
 	}
 }
 
 func (p *parser) manifestMember(name string) bool {
 	switch manifest := &p.doc.Manifest; name {
 	case "time":
-		manifest.Time, _ = time.Parse(time.RFC3339, p.stringValue()) // Only ever a hint.
+		manifest.Time, _ = time.Parse(time.RFC3339, p.StringValue()) // Only ever a hint.
 	case "magic":
-		manifest.Magic = p.stringValue()
+		manifest.Magic = p.StringValue()
 	case "version":
-		manifest.Version = p.stringValue()
+		manifest.Version = p.StringValue()
 	default:
 		return false
 	}
@@ -162,9 +163,9 @@ func (p *parser) manifestMember(name string) bool {
 func (p *parser) secretsMember(name string) bool {
 	switch name {
 	case "type":
-		p.doc.Secrets.Type = p.stringValue()
+		p.doc.Secrets.Type = p.StringValue()
 	case "state":
-		p.doc.Secrets.State = p.raw()
+		p.doc.Secrets.State = p.Raw()
 	default:
 		return false
 	}
@@ -175,7 +176,7 @@ func (p *parser) snippet() {
 	var id string
 	p.members(func(name string) bool {
 		if name == "uuid" {
-			id = p.stringValue()
+			id = p.StringValue()
 		}
 		return name == "uuid"
 	})

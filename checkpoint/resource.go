@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -8,6 +9,8 @@ import (
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
+
+	"stateguard/internal/jsonscan"
 )
 
 // A Resource is one resource's JSON, with the fields that link it to others decoded.
@@ -32,11 +35,11 @@ type Resource struct {
 // ParseResource reads one resource from its JSON.
 func ParseResource(raw string) (Resource, error) {
 	var r Resource
-	p := parser{scanner: scanner{text: raw}}
-	p.space()
+	p := parser{Scanner: jsonscan.Scanner{Text: raw}}
+	p.Space()
 	p.resource(&r)
-	p.end()
-	return r, p.failure()
+	p.End()
+	return r, cmp.Or(p.Err, p.shapeError())
 }
 
 // JSON returns the resource as stored.

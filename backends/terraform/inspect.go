@@ -33,7 +33,7 @@ func (s *Stack) Inspect(ctx context.Context, seen backends.Observation) ([]backe
 	var stored *state
 	if seen.State.Key != "" {
 		var err error
-		if stored, err = readState(ctx, s.store, seen.State); err != nil {
+		if stored, err = readState(ctx, s.store, seen.State, s.table != nil); err != nil {
 			return nil, err
 		}
 	}
@@ -71,7 +71,7 @@ func (s *Stack) earlierCopy(ctx context.Context) (string, error) {
 	}
 	for i := 0; err == nil && i < min(len(copies), copiesRead); i++ {
 		var earlier *state
-		if earlier, err = readState(ctx, s.store, copies[i]); err != nil || earlier.fault != "" {
+		if earlier, err = readState(ctx, s.store, copies[i], false); err != nil || earlier.fault != "" {
 			continue
 		}
 		name := filepath.Base(copies[i].Key)
@@ -87,10 +87,10 @@ func (s *Stack) earlierCopy(ctx context.Context) (string, error) {
 }
 
 func (s *state) outline() string {
-	if s.Encryption != "" {
-		return fmt.Sprintf("serial %d, encrypted", s.Serial)
+	if s.encrypted {
+		return fmt.Sprintf("serial %d, encrypted", s.serial)
 	}
-	return fmt.Sprintf("serial %d, %s", s.Serial, text.Count(len(s.instances()), "resource"))
+	return fmt.Sprintf("serial %d, %s", s.serial, text.Count(len(s.instances), "resource"))
 }
 
 // inspectErrored reports the state that an apply saved beside its code when it could not store it.
@@ -108,7 +108,7 @@ func (s *Stack) inspectErrored(ctx context.Context, stored *state) ([]backends.D
 	} else if err != nil {
 		return nil, err
 	}
-	errored, err := readState(ctx, folder, object)
+	errored, err := readState(ctx, folder, object, false)
 	if err != nil {
 		return nil, err
 	}
@@ -132,13 +132,13 @@ func compareErrored(errored, stored *state) (comparison, remedy string, pushable
 	switch {
 	case errored.fault != "":
 		return errored.problem, "see whether it names resources that the stored state lacks, and then delete it", false
-	case stored.Lineage != "" && errored.Lineage != stored.Lineage:
+	case stored.lineage != "" && errored.lineage != stored.lineage:
 		return "has another lineage than the stored state", "check which workspace it belongs to", false
-	case errored.Encryption != "" || stored.Encryption != "":
-		return fmt.Sprintf("has serial %d against the stored %d; encryption hides the rest", errored.Serial, stored.Serial),
+	case errored.encrypted || stored.encrypted:
+		return fmt.Sprintf("has serial %d against the stored %d; encryption hides the rest", errored.serial, stored.serial),
 			"decrypt and compare the two; `state push` takes only plain text", false
 	}
-	comparison = fmt.Sprintf("has serial %d against the stored %d", errored.Serial, stored.Serial)
+	comparison = fmt.Sprintf("has serial %d against the stored %d", errored.serial, stored.serial)
 	onlyErrored, onlyStored := errored.missingFrom(stored), stored.missingFrom(errored)
 	if len(onlyErrored) > 0 {
 		comparison += "; it alone records " + listAddresses(onlyErrored)
@@ -146,7 +146,7 @@ func compareErrored(errored, stored *state) (comparison, remedy string, pushable
 	if len(onlyStored) > 0 {
 		comparison += "; the stored state alone records " + listAddresses(onlyStored)
 	}
-	newer := errored.Serial > stored.Serial || stored.Lineage == ""
+	newer := errored.serial > stored.serial || stored.lineage == ""
 	switch {
 	case newer && len(onlyStored) == 0:
 		return comparison, "push it before the next apply, and then delete it", true

@@ -1,12 +1,17 @@
 package terraform
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"stateguard/internal/jsonscan"
+	"stateguard/internal/text"
 	"stateguard/locks"
 )
 
@@ -59,10 +64,23 @@ func TestDamageIsNamed(t *testing.T) {
 func TestEveryCutOfAStateIsTruncated(t *testing.T) {
 	whole := stateWith("l", 12, "a=1", `b=é"\`)
 	for cut := 1; cut < len(whole); cut++ {
-		if fault := parseState([]byte(whole[:cut])).fault; fault != faultTruncated {
+		if fault := must(parseState([]byte(whole[:cut]))).fault; fault != faultTruncated {
 			t.Errorf("%q is %q", whole[:cut], fault)
 		}
 	}
+}
+
+func TestInstancesAreNamedAsTerraformDoes(t *testing.T) {
+	parsed := must(parseState([]byte(`{"resources": [
+		{"instances": [{"index_key": "a", "attributes": {"tags": {"id": 0}, "id": "1"}}, {"index_key": 2}], "name": "n", "type": "t", "module": "module.m"},
+		{"instances": [{"attributes": {"id": "2"}}], "mode": "data", "type": "t", "name": "read"}], "Version": 4}`)))
+	same(t, "the fault", parsed.fault, "")
+	same(t, "the instances", fmt.Sprint(parsed.instances), `[{module.m.t.n ["a"] "1"} {module.m.t.n [2] }]`)
+}
+
+func TestAStateThatNestsTooDeepIsRefused(t *testing.T) {
+	_, err := parseState([]byte(`{"outputs":` + strings.Repeat("[", 1<<20)))
+	same(t, "the refusal", errors.Is(err, jsonscan.ErrLimit), true)
 }
 
 const applyLock = `{"ID":"c0ffee","Operation":"OperationTypeApply","Info":"","Who":"me@corp.example@build-7","Version":"1.9.0",` +
@@ -88,8 +106,13 @@ func FuzzParse(f *testing.F) {
 		if lock := ParseLock(data); (lock.ID == "") == (lock.Unreadable == "") {
 			t.Errorf("a lock must have an ID or be unreadable: %+v", lock)
 		}
-		if parsed := parseState(data); len(parsed.missingFrom(parsed)) > 0 {
+		parsed, err := parseState(data)
+		if len(parsed.missingFrom(&parsed)) > 0 {
 			t.Error("a state differs from itself")
+		}
+		broken := slices.Contains([]string{faultEmpty, faultTruncated, "not-json"}, parsed.fault)
+		if plain, _ := text.Decode(data); err == nil && broken == json.Valid(plain) {
+			t.Errorf("encoding/json disagrees with the fault %q", parsed.fault)
 		}
 	})
 }

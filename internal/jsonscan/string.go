@@ -1,11 +1,11 @@
-package checkpoint
+package jsonscan
 
 import (
 	"encoding/json"
 	"math/bits"
 )
 
-// Most of a checkpoint is strings, so they are scanned eight bytes at a time.
+// Most of a state is strings, so they are scanned eight bytes at a time.
 const (
 	eachByte = 0x0101010101010101
 	highBits = eachByte * 0x80
@@ -18,9 +18,9 @@ func word(s string) uint64 {
 		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
 }
 
-// skipString passes the string that starts here, and reports whether it has escapes.
-func (s *scanner) skipString() (escaped bool) {
-	for rest := s.text[s.pos+1:]; len(rest) >= 8; rest = rest[8:] {
+// SkipString passes the string that starts here, and reports whether it has escapes.
+func (s *Scanner) SkipString() (escaped bool) {
+	for rest := s.Text[s.Pos+1:]; len(rest) >= 8; rest = rest[8:] {
 		w := word(rest)
 		// Subtracting borrows only at a match, so the lowest bit that is set is exact.
 		quotes := (w ^ eachByte*'"') - eachByte
@@ -28,42 +28,42 @@ func (s *scanner) skipString() (escaped bool) {
 		if stops == 0 {
 			continue
 		}
-		s.pos = len(s.text) - len(rest) + bits.TrailingZeros64(stops)/8
+		s.Pos = len(s.Text) - len(rest) + bits.TrailingZeros64(stops)/8
 		if stops&-stops&quotes == 0 {
 			return s.finishString()
 		}
-		s.pos++
+		s.Pos++
 		return false
 	}
-	s.pos++
+	s.Pos++
 	return s.finishString()
 }
 
 // finishString passes the rest of a string, from a place that is not inside an escape.
-func (s *scanner) finishString() (escaped bool) {
-	for s.err == nil {
+func (s *Scanner) finishString() (escaped bool) {
+	for s.Err == nil {
 		switch c := s.peek(); {
 		case c < ' ':
 			s.unexpected()
 		case c == '"':
-			s.pos++
+			s.Pos++
 			return escaped
 		case c == '\\':
 			escaped = true
-			s.pos++
+			s.Pos++
 			s.escape()
 			s.skipEscapedQuotes()
 		default:
-			s.pos++
+			s.Pos++
 		}
 	}
 	return false
 }
 
 // skipEscapedQuotes passes plain text and \" alike, which is what a policy document inside a string is made of.
-func (s *scanner) skipEscapedQuotes() {
+func (s *Scanner) skipEscapedQuotes() {
 	const lowBits = eachByte * 0x7f
-	rest, pending := s.text[s.pos:], uint64(0)
+	rest, pending := s.Text[s.Pos:], uint64(0)
 	for ; len(rest) >= 8; rest = rest[8:] {
 		w := word(rest)
 		low, ascii := w&lowBits, ^w&highBits
@@ -72,20 +72,20 @@ func (s *scanner) skipEscapedQuotes() {
 		controls := ascii &^ (low + eachByte*(0x80-' '))
 		escaped := backslashes<<8 | pending
 		if stops := (quotes ^ escaped) | controls; stops != 0 {
-			s.pos = len(s.text) - len(rest) + bits.TrailingZeros64(stops)/8
+			s.Pos = len(s.Text) - len(rest) + bits.TrailingZeros64(stops)/8
 			if stops&-stops&escaped != 0 {
-				s.pos-- // Back to the backslash of another kind of escape.
+				s.Pos-- // Back to the backslash of another kind of escape.
 			}
 			return
 		}
 		pending = backslashes >> 56
 	}
-	if s.pos = len(s.text) - len(rest); pending != 0 {
-		s.pos--
+	if s.Pos = len(s.Text) - len(rest); pending != 0 {
+		s.Pos--
 	}
 }
 
-func (s *scanner) escape() {
+func (s *Scanner) escape() {
 	if s.accept(`"\/bfnrt`) {
 		return
 	}
@@ -98,16 +98,16 @@ func (s *scanner) escape() {
 }
 
 // string returns the value of the string that starts here, without copying it unless it has escapes.
-func (s *scanner) string() string {
-	start := s.pos
-	escaped := s.skipString()
+func (s *Scanner) string() string {
+	start := s.Pos
+	escaped := s.SkipString()
 	switch {
-	case s.err != nil:
+	case s.Err != nil:
 		return ""
 	case escaped:
 		var value string
-		_ = json.Unmarshal([]byte(s.text[start:s.pos]), &value) // Just validated.
+		_ = json.Unmarshal([]byte(s.Text[start:s.Pos]), &value) // Just validated.
 		return value
 	}
-	return s.text[start+1 : s.pos-1]
+	return s.Text[start+1 : s.Pos-1]
 }
