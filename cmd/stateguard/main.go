@@ -82,3 +82,12 @@ func buildVersion() string {
 	}
 	return version
 }
+
+// buildID also tells apart builds that carry no version, whose checks may differ all the same.
+func buildID() string {
+	path, _ := os.Executable()
+	if self, err := os.Stat(path); err == nil {
+		return fmt.Sprint(buildVersion(), " ", self.Size())
+	}
+	return buildVersion()
+}

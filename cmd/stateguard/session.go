@@ -87,7 +87,7 @@ func newSession(c *cli.Context) (*session, error) {
 		s.engine.Operator = operator
 	}
 	if dir, err := os.UserCacheDir(); err == nil && !c.Bool("no-cache") {
-		s.engine.Cache = &repair.Cache{Dir: filepath.Join(dir, "stateguard", "sweeps"), Build: buildVersion()}
+		s.engine.Cache = &repair.Cache{Dir: filepath.Join(dir, "stateguard", "sweeps"), Build: buildID()}
 	}
 	return s, s.configure()
 }

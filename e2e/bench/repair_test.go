@@ -38,10 +38,11 @@ func BenchmarkLargeStack(b *testing.B) {
 }
 
 func BenchmarkLargeStackInOtherShapes(b *testing.B) {
-	for form, variable := range map[string]string{"indented": "X", "gzip": "PULUMI_DIY_BACKEND_GZIP", "zstd": "PULUMI_DIY_BACKEND_ZSTD"} {
+	variables := map[string]string{"indented": "X", "gzip": "PULUMI_DIY_BACKEND_GZIP", "zstd": "PULUMI_DIY_BACKEND_ZSTD"}
+	for _, form := range []string{"indented", "gzip", "zstd"} {
 		k := newFleet(b, lab.Fleet{Stacks: 1, Resources: 17_000, Seed: 6}, form)
 		work, reset := fmt.Sprintf("`repair`, 17,000 resources, %s (%s)", form, size(k)), k.resettable()
-		costs := compare(steps(k.Shell, reset, repairing(k)), steps(k.With(variable+"=true"), reset, byHand()...))
+		costs := compare(steps(k.Shell, reset, repairing(k)), steps(k.With(variables[form]+"=true"), reset, byHand()...))
 		record(work, costs[0], cancelExportImport, costs[1])
 	}
 }
