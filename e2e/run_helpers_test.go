@@ -42,7 +42,7 @@ func (s supervised) finish() lab.Report {
 	s.t.Helper()
 	report := lab.Report{Result: s.Wait()}
 	s.t.Logf("stateguard run: exit %d\n%.8000s", report.Code, report.Output())
-	expect(s.t, "processes that outlived the run", s.Survivors(), nil)
+	s.ExpectNoSurvivors()
 	lab.Check(s.t, json.Unmarshal([]byte(lab.ReadFile(s.t, s.reportFile)), &report))
 	return report
 }
