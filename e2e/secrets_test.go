@@ -83,3 +83,20 @@ func TestSecretsSurviveAndFailuresLoseNothing(t *testing.T) {
 	}
 	expect(t, "the next up", withoutUpdates(project.Up()), []string{"create alerts"})
 }
+
+func TestASecretIsAdoptedUnderAKMSKey(t *testing.T) {
+	t.Parallel()
+	const secret = "hunter2-description"
+	project, cloud := newAWSProject(t, resources(role("worker", `description: {"fn::secret": `+secret+"}", "")))
+	key := gjson.Get(cloud.JSON("kms", "TrentService.CreateKey", "{}"), "KeyMetadata.KeyId").Str
+	project.Pulumi("stack", "change-secrets-provider", "awskms://"+key)
+	project.Crash(cloud.HoldAfter(lab.Action("CreateRole")))
+
+	stack := project.StackReport(0, "repair", "--yes")
+	expect(t, "verdicts", stack.Verdicts(), verdicts{"worker": "creating found adopt"})
+	state := lab.ReadFile(t, project.CheckpointPath())
+	expect(t, "secrets manager", gjson.Get(state, "checkpoint.latest.secrets_providers.type").Str, "cloud")
+	expect(t, "the secret in plain text", strings.Contains(state, secret), false)
+	output := gjson.Get(project.Pulumi("stack", "export", "--show-secrets"), `deployment.resources.#(urn%"*::worker").outputs.description.plaintext`)
+	expect(t, "the output as Pulumi decrypts it", output.Str, `"`+secret+`"`)
+}

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"strings"
 	"sync"
@@ -14,6 +15,8 @@ import (
 
 	"github.com/pulumi/pulumi/pkg/v3/secrets/cloud"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/config"
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"stateguard/checkpoint"
 )
@@ -23,8 +26,8 @@ type Keeper struct {
 	crypter func() (config.Crypter, error)
 }
 
-// New returns the keeper for a state's secrets manager. A passphrase comes from lookupEnv; a cloud key
-// service takes its credentials from the process, and must answer within timeout.
+// New returns the keeper for a state's secrets manager. A passphrase, and the profile and region for AWS KMS,
+// come from lookupEnv. Otherwise a cloud key service takes its credentials from the process. It must answer within timeout.
 func New(ctx context.Context, manager checkpoint.SecretsProvider, lookupEnv func(string) (string, bool), timeout time.Duration) *Keeper {
 	return &Keeper{sync.OnceValues(func() (config.Crypter, error) {
 		switch manager.Type {
@@ -33,7 +36,7 @@ func New(ctx context.Context, manager checkpoint.SecretsProvider, lookupEnv func
 		case "passphrase":
 			return fromPassphrase(ctx, []byte(manager.State), lookupEnv)
 		case cloud.Type:
-			return fromCloud(ctx, []byte(manager.State), timeout)
+			return fromCloud(ctx, withAWSProfile(manager.State, lookupEnv), timeout)
 		}
 		return nil, fmt.Errorf("secrets of the %q manager cannot be opened from here", manager.Type)
 	})}
@@ -104,6 +107,23 @@ func readPassphrase(lookupEnv func(string) (string, bool)) (string, error) {
 	}
 	// The key derives from the bytes as Pulumi read them, so they are not decoded.
 	return strings.TrimSpace(string(content)), nil
+}
+
+// withAWSProfile puts what a stack's own environment changes into its key's URL, since Pulumi's opener reads only the process's.
+func withAWSProfile(state string, lookupEnv func(string) (string, bool)) []byte {
+	key := gjson.Get(state, "url").Str
+	base, rawQuery, _ := strings.Cut(key, "?")
+	query, err := url.ParseQuery(rawQuery)
+	if err != nil || !strings.HasPrefix(base, "awskms:") {
+		return []byte(state)
+	}
+	for parameter, variable := range map[string]string{"profile": "AWS_PROFILE", "region": "AWS_REGION"} {
+		if value, _ := lookupEnv(variable); value != "" && value != os.Getenv(variable) && !query.Has(parameter) {
+			query.Set(parameter, value)
+			state, _ = sjson.Set(state, "url", base+"?"+query.Encode()) // The member was just read.
+		}
+	}
+	return []byte(state)
 }
 
 func fromCloud(ctx context.Context, state []byte, timeout time.Duration) (config.Crypter, error) {

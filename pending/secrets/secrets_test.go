@@ -68,24 +68,34 @@ func TestPassphrase(t *testing.T) {
 	}
 }
 
-func TestCloudKey(t *testing.T) {
+func TestACloudKeyIsOpenedWithTheStacksProfile(t *testing.T) {
 	key := []byte(strings.Repeat("k", config.SymmetricCrypterKeyBytes))
-	vault := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path != "/v1/transit/decrypt/stack" {
-			http.Error(w, `{"errors": ["permission denied"]}`, http.StatusForbidden)
+	kms := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if signer := r.Header.Get("Authorization"); !strings.Contains(signer, "=BILLING/") || !strings.Contains(signer, "/eu-west-1/") {
+			http.Error(w, `{"__type": "AccessDeniedException"}`, http.StatusBadRequest)
 			return
 		}
-		_ = json.NewEncoder(w).Encode(map[string]map[string][]byte{"data": {"plaintext": key}})
+		_ = json.NewEncoder(w).Encode(map[string][]byte{"Plaintext": key})
 	}))
-	defer vault.Close()
-	t.Setenv("VAULT_SERVER_URL", vault.URL)
-	t.Setenv("VAULT_SERVER_TOKEN", "token")
-	state := func(name string) string {
-		return fmt.Sprintf(`{"url": "hashivault://%s", "encryptedkey": %q}`, name, base64.StdEncoding.EncodeToString([]byte("wrapped")))
+	defer kms.Close()
+	credentials := filepath.Join(t.TempDir(), "credentials")
+	if err := os.WriteFile(credentials, []byte("[billing]\naws_access_key_id=BILLING\naws_secret_access_key=x\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for name, value := range map[string]string{
+		"AWS_SHARED_CREDENTIALS_FILE": credentials, "AWS_CONFIG_FILE": os.DevNull, "AWS_EC2_METADATA_DISABLED": "true",
+		"AWS_ACCESS_KEY_ID": "SWEEP", "AWS_SECRET_ACCESS_KEY": "x", "AWS_PROFILE": "", "AWS_REGION": "us-east-1",
+	} {
+		t.Setenv(name, value)
+	}
+	state := func(query string) string {
+		return fmt.Sprintf(`{"url": "awskms://alias/stack?endpoint=%s%s", "encryptedkey": %q}`,
+			kms.URL, query, base64.StdEncoding.EncodeToString([]byte("wrapped")))
 	}
 	crypter := config.NewSymmetricCrypter(key)
-	expectSameKey(t, keeper(t, "cloud", state("stack")), crypter, crypter)
-	if _, err := keeper(t, "cloud", state("other")).Encrypt("x"); err == nil || !strings.Contains(err.Error(), "permission denied") {
+	expectSameKey(t, keeper(t, "cloud", state(""), "AWS_PROFILE=billing", "AWS_REGION=eu-west-1"), crypter, crypter)
+	expectSameKey(t, keeper(t, "cloud", state("&profile=billing&region=eu-west-1"), "AWS_PROFILE=other", "AWS_REGION=ap-south-1"), crypter, crypter)
+	if _, err := keeper(t, "cloud", state("")).Encrypt("x"); err == nil || !strings.Contains(err.Error(), "AccessDenied") {
 		t.Errorf("got %v", err)
 	}
 }
