@@ -40,14 +40,11 @@ func (reused *Parser) Parse(data []byte) (*Document, error) {
 	if len(data) > MaxSize {
 		return nil, errTooLarge
 	}
-	// Decoding copies, and text that opens with a brace has no mark to decode by.
-	if !bytes.HasPrefix(data, []byte("{")) {
-		original := data
-		if data, err = text.Decode(data); err != nil {
-			return nil, fmt.Errorf("%w: %w", ErrSyntax, err)
-		}
-		doc.Transcoded = !bytes.Equal(data, original)
+	original := data
+	if data, err = text.Decode(data); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrSyntax, err)
 	}
+	doc.Transcoded = !bytes.Equal(data, original)
 	doc.source.bytes = data
 	doc.source.text = unsafe.String(unsafe.SliceData(data), len(data)) //nolint:gosec // A copy would double the memory.
 

@@ -27,11 +27,7 @@ type stateParser struct {
 
 // parseState fails only for a state that is past a limit. Any other trouble is the state's fault.
 func parseState(stored []byte) (state, error) {
-	data := stored
-	// Decoding copies, and text that opens with a brace has no mark to decode by.
-	if !bytes.HasPrefix(stored, []byte("{")) {
-		data, _ = text.Decode(stored) // What it cannot decode is not JSON either.
-	}
+	data, _ := text.Decode(stored) // What it cannot decode is not JSON either.
 	var p stateParser
 	p.Text = unsafe.String(unsafe.SliceData(data), len(data)) //nolint:gosec // A copy would double the memory.
 	p.Space()
@@ -50,7 +46,7 @@ func parseState(stored []byte) (state, error) {
 		// A later format may well have another shape.
 	case p.Misshapen != "" || !p.versioned && !p.encrypted:
 		p.fault, p.problem = "not-state", "does not have the shape of a Terraform state"
-	case len(data) != len(stored):
+	case !bytes.Equal(data, stored):
 		p.fault, p.problem = "encoding", "was saved with a byte order mark, which Terraform cannot read; save it as plain UTF-8"
 	}
 	return p.state, nil

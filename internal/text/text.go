@@ -2,6 +2,7 @@
 package text
 
 import (
+	"bytes"
 	"fmt"
 	"strconv"
 	"strings"
@@ -14,7 +15,12 @@ import (
 )
 
 // Decode returns data as UTF-8 with no byte order mark. It reads UTF-8, and UTF-16 that has a mark.
+// The result may be data itself.
 func Decode(data []byte) ([]byte, error) {
+	// Decoding copies, and text that opens with a brace, as a large state does, has no mark to decode by.
+	if bytes.HasPrefix(data, []byte("{")) {
+		return data, nil
+	}
 	decoded, _, err := transform.Bytes(encoding.BOMOverride(transform.Nop), data)
 	return decoded, err
 }
