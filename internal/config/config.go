@@ -15,6 +15,8 @@ import (
 	"stateguard/internal/yamlfile"
 )
 
+const maxSize = 4 << 20
+
 // A File is a config file. Its paths are relative to its own directory.
 type File struct {
 	Version       int      `yaml:"version"`
@@ -62,7 +64,7 @@ func (s *StaleAfter) UnmarshalText(value []byte) error {
 
 // Load reads and checks a config file.
 func Load(path string) (*File, error) {
-	data, err := yamlfile.Read(path)
+	data, err := yamlfile.Read(path, maxSize)
 	if err != nil {
 		return nil, fmt.Errorf("read the config: %w", err)
 	}

@@ -15,22 +15,19 @@ import (
 	"stateguard/internal/text"
 )
 
-// MaxSize is some fifty times the size of all built-in rules.
-const MaxSize = 8 << 20
-
-// Read returns a file's content as UTF-8.
-func Read(path string) ([]byte, error) {
+// Read returns as UTF-8 the content of a file of at most limit bytes.
+func Read(path string, limit int64) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	content, err := io.ReadAll(io.LimitReader(file, MaxSize+1))
+	content, err := io.ReadAll(io.LimitReader(file, limit+1))
 	if err != nil {
 		return nil, err
 	}
-	if len(content) > MaxSize {
-		return nil, fmt.Errorf("%s is larger than %d MiB", path, MaxSize>>20)
+	if int64(len(content)) > limit {
+		return nil, fmt.Errorf("%s is larger than %d MiB", path, limit>>20)
 	}
 	return text.Decode(content)
 }

@@ -20,6 +20,9 @@ import (
 //go:embed builtin/*.yaml
 var builtin embed.FS
 
+// maxFileSize is some fifty times the size of all built-in rules.
+const maxFileSize = 8 << 20
+
 // Set is the built-in rules and the user's. It is safe for concurrent use, and its zero value holds the
 // built-in rules alone.
 type Set struct {
@@ -33,7 +36,7 @@ type Set struct {
 func Load(files ...string) (*Set, error) {
 	set := &Set{}
 	for _, name := range slices.Backward(files) {
-		content, err := yamlfile.Read(name)
+		content, err := yamlfile.Read(name, maxFileSize)
 		if err != nil {
 			return nil, fmt.Errorf("read the rules: %w", err)
 		}
