@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"stateguard/backends"
+	"stateguard/internal/config"
 	"stateguard/internal/repair"
 	"stateguard/internal/target"
 	"stateguard/locks"
@@ -37,11 +38,17 @@ func (s *session) jobs(ctx context.Context) ([]repair.Job, error) {
 		return nil, err
 	}
 
-	var jobs []repair.Job
-	for _, t := range targets {
-		// A target that cannot be searched hides stacks of every shard.
-		if policy, ignore := s.policy(t); t.Err != nil || !ignore && inShard(t.Info()) {
-			jobs = append(jobs, repair.Job{Target: t, Policy: policy})
+	// A target that cannot be searched hides stacks of every shard.
+	targets = slices.DeleteFunc(targets, func(t target.Target) bool { return t.Err == nil && !inShard(t.Info()) })
+	jobs := make([]repair.Job, 0, len(targets))
+	for i, configured := range s.config.ForEach(ctx, targets) {
+		t := targets[i]
+		// A file has no --stack, so to name it is to give it alone.
+		if t.Picked || t.File != "" && s.NArg() == 1 {
+			configured.ReportOnly, configured.Ignore = nil, nil
+		}
+		if t.Err != nil || configured.Ignore == nil || !*configured.Ignore {
+			jobs = append(jobs, repair.Job{Target: t, Policy: s.policy(configured)})
 		}
 	}
 	return jobs, nil
@@ -63,9 +70,9 @@ func (s *session) checkScope(targets []target.Target) error {
 	return nil
 }
 
-// policy lays the flags over the config file. A stack that was asked for by name is never ignored.
-func (s *session) policy(t target.Target) (policy repair.Policy, ignore bool) {
-	policy = repair.Policy{
+// policy lays the flags over the config file.
+func (s *session) policy(configured config.Policy) repair.Policy {
+	policy := repair.Policy{
 		Policy: locks.Policy{
 			Exclusive: s.Bool("exclusive"), UniqueHostname: s.Bool("unique-hostname"), StaleAfter: duration(s.Context, "stale-after"),
 		},
@@ -76,7 +83,6 @@ func (s *session) policy(t target.Target) (policy repair.Policy, ignore bool) {
 	if s.Bool("mend-digest") {
 		policy.Requested = append(policy.Requested, "mend-digest")
 	}
-	configured := s.config.For(t.Info())
 	if configured.StaleAfter != nil && !s.IsSet("stale-after") {
 		policy.StaleAfter = time.Duration(*configured.StaleAfter)
 	}
@@ -84,8 +90,8 @@ func (s *session) policy(t target.Target) (policy repair.Policy, ignore bool) {
 		policy.AdoptLikely = *configured.AdoptLikely
 	}
 	policy.Env = configured.Environ()
-	policy.ReportOnly = configured.ReportOnly != nil && *configured.ReportOnly && !t.Named
-	return policy, configured.Ignore != nil && *configured.Ignore && !t.Named
+	policy.ReportOnly = configured.ReportOnly != nil && *configured.ReportOnly
+	return policy
 }
 
 // oneJob is for a command that works on one stack in a backend.

@@ -10,12 +10,12 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"stateguard/internal/config"
 	"stateguard/internal/console"
 	"stateguard/internal/heartbeat"
 	"stateguard/internal/repair"
 	"stateguard/internal/report"
 	"stateguard/internal/supervise"
-	"stateguard/internal/target"
 	"stateguard/internal/text"
 )
 
@@ -99,10 +99,7 @@ func (s *session) supervision() supervise.Options {
 		AllowPending: s.Bool("allow-pending"), Heartbeat: heartbeat.Timeout(duration(s.Context, "heartbeat-timeout")),
 		Stacks: s.finder.Stacks, DynamoDBTable: s.finder.DynamoDBTable, Exclusive: s.Bool("exclusive"), CheckScope: s.checkScope,
 		Engine: s.engine, Stderr: s.App.ErrWriter,
-		Policy: func(t target.Target) repair.Policy {
-			policy, _ := s.policy(t)
-			return policy
-		},
+		Policy: s.policy(config.Policy{}),
 		Show: func(result report.Report) {
 			if !s.Bool("json") {
 				_ = report.Text{Colour: console.HasColour(s.App.ErrWriter)}.Write(s.App.ErrWriter, result) // The deployment matters more.

@@ -3,6 +3,7 @@ package config
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,12 +11,17 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"stateguard/backends"
 	"stateguard/internal/target"
 	"stateguard/internal/yamlfile"
 )
 
-const maxSize = 4 << 20
+const (
+	maxSize       = 4 << 20
+	parallelReads = 8
+)
 
 // A File is a config file. Its paths are relative to its own directory.
 type File struct {
@@ -98,11 +104,39 @@ func parse(data []byte) (*File, error) {
 	return &file, nil
 }
 
-// For returns the policy of a stack. A nil File has none.
-func (f *File) For(stack backends.Info) Policy {
+// ForEach returns the policy of each target. A nil File gives empty ones.
+func (f *File) ForEach(ctx context.Context, targets []target.Target) []Policy {
+	policies := make([]Policy, len(targets))
 	if f == nil {
-		return Policy{}
+		return policies
 	}
+	var reads errgroup.Group
+	reads.SetLimit(parallelReads)
+	for i, t := range targets {
+		if !slices.ContainsFunc(f.Stacks, func(e Entry) bool { return target.Pattern(e.Match).NeedsURNs(t) }) {
+			policies[i] = f.lookUp(t.Info())
+			continue
+		}
+		reads.Go(func() error {
+			policies[i] = f.lookUpByURNs(ctx, t)
+			return nil
+		})
+	}
+	_ = reads.Wait()
+	return policies
+}
+
+func (f *File) lookUpByURNs(ctx context.Context, t target.Target) Policy {
+	stack, err := t.InfoFromURNs(ctx)
+	policy := f.lookUp(stack)
+	if err != nil {
+		// It may be the stack of a stricter entry.
+		policy.ReportOnly = new(true)
+	}
+	return policy
+}
+
+func (f *File) lookUp(stack backends.Info) Policy {
 	at := slices.IndexFunc(f.Stacks, func(e Entry) bool {
 		return target.Pattern(e.Match).Matches(stack) && strings.HasPrefix(stack.Backend, e.Backend)
 	})

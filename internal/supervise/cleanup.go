@@ -60,7 +60,7 @@ func (w *watch) cleanUp(ctx context.Context, failed bool) report.Stack {
 		return report.Stack{Name: info.Name, Tool: info.Tool, Backend: info.Backend, Status: report.Clean}
 	}
 	// What the operator vouched for held when the run began. Now only the run's own knowledge counts.
-	policy := w.run.Policy(w.Target)
+	policy := w.run.Policy
 	policy.Exclusive, policy.StaleAfter, policy.Wait = false, 0, 0
 	row := w.repair(ctx, policy)
 	if row.Applied {

@@ -54,7 +54,7 @@ type Options struct {
 
 	// Engine must apply plans unasked. The run adds itself to its witnesses.
 	Engine *repair.Engine
-	Policy func(target.Target) repair.Policy
+	Policy repair.Policy
 	// Show is given the stacks that were not clean, as each is dealt with. Stderr takes the run's other words.
 	Show   func(report.Report)
 	Stderr io.Writer

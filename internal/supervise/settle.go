@@ -32,7 +32,7 @@ func (r *run) prepare(ctx context.Context) (refusal int, err error) {
 	}
 	jobs := make([]repair.Job, len(targets))
 	for i, t := range targets {
-		jobs[i] = repair.Job{Target: t, Policy: r.Policy(t)}
+		jobs[i] = repair.Job{Target: t, Policy: r.Policy}
 	}
 	rows := r.Engine.Repair(ctx, jobs).Stacks
 	r.show(rows...)
@@ -170,7 +170,7 @@ func (r *run) settle(w *watch, call *invocation, started time.Time) bool {
 	if held, _ := w.ownLocks(); held > 0 || w.newest.After(started) || w.settled && w.since.IsZero() {
 		return true // With the lock in use, the engine either has it already or will meet it.
 	}
-	policy := r.Policy(w.Target)
+	policy := r.Policy
 	policy.Exclusive = policy.Exclusive && r.isExpected(w)
 	row := w.repair(ctx, policy)
 	if ctx.Err() != nil || row.Status == report.Busy {

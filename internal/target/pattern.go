@@ -11,7 +11,6 @@ import (
 
 	"stateguard/backends"
 	"stateguard/backends/pulumi"
-	"stateguard/checkpoint"
 )
 
 // A Pattern is one value of --stack: a name in any of Pulumi's spellings, or a glob.
@@ -94,7 +93,9 @@ func (ps patterns) choose(ctx context.Context, targets []Target) ([]Target, erro
 					p, first.Name, this.Name, p)
 			}
 			chosen[i] = true
-			targets[i].Named = targets[i].Named || !p.IsGlob()
+			if !p.IsGlob() {
+				targets[i].Named, targets[i].Picked = true, true
+			}
 		}
 	}
 	var result []Target
@@ -114,7 +115,7 @@ func (p Pattern) among(ctx context.Context, targets []Target) []int {
 		case t.Stack == nil:
 		case !p.IsGlob() && t.Info().Name == p.literal():
 			exact = append(exact, i)
-		case p.Matches(t.Info()) || p.matchesLegacy(ctx, t.Stack):
+		case p.Matches(t.Info()) || p.matchesLegacy(ctx, t):
 			loose = append(loose, i)
 		}
 	}
@@ -124,27 +125,23 @@ func (p Pattern) among(ctx context.Context, targets []Target) []int {
 	return loose
 }
 
-// matchesLegacy lets "project/stack" select a stack of the legacy layout, whose project only its URNs tell.
-func (p Pattern) matchesLegacy(ctx context.Context, stack backends.Stack) bool {
-	info := stack.Info()
-	legacy, ok := stack.(*pulumi.Stack)
-	if !ok || strings.Contains(info.Name, "/") || !Pattern(path.Base(string(p))).matchesName(info.Name) {
+// matchesLegacy lets "project/stack" select a stack of the legacy layout.
+func (p Pattern) matchesLegacy(ctx context.Context, t Target) bool {
+	if !p.NeedsURNs(t) {
 		return false
 	}
-	seen, err := legacy.Glance(ctx)
-	if err != nil {
-		return false
+	info, err := t.InfoFromURNs(ctx)
+	return err == nil && p.Matches(info)
+}
+
+// NeedsURNs reports whether only [Target.InfoFromURNs] can tell if the pattern matches:
+// a file has no stack's name, and a stack of the legacy layout has no project's.
+func (p Pattern) NeedsURNs(t Target) bool {
+	if _, isPulumi := t.Stack.(*pulumi.Stack); !isPulumi {
+		return t.File != ""
 	}
-	data, _, err := backends.Read(ctx, legacy.Store(), seen.State.Key, checkpoint.MaxSize)
-	if err != nil {
-		return false
-	}
-	doc, err := checkpoint.Parse(data)
-	if err != nil {
-		return false
-	}
-	info.Name = doc.Name()
-	return p.Matches(info)
+	info := t.Info()
+	return !strings.Contains(info.Name, "/") && !p.Matches(info) && Pattern(path.Base(string(p))).matchesName(info.Name)
 }
 
 func (p Pattern) noMatch(targets []Target) error {

@@ -98,6 +98,7 @@ func (f *Finder) inProject(ctx context.Context, address, dir, projectFile string
 	for i := range targets {
 		t := &targets[i]
 		t.Address, t.Named = shown(address), t.Named || len(wanted) == 0 && len(targets) == 1
+		t.Picked = t.Picked && len(given) > 0
 		if t.Named && (backend.Legacy || path.Dir(t.Info().Name) == string(project.Name)) {
 			t.ProjectDir = filepath.Dir(projectFile)
 		}

@@ -35,6 +35,8 @@ type Target struct {
 	Flags []string
 	// Named is set if it was asked for by name or by its directory, and not swept up.
 	Named bool
+	// Picked is set if a value of --stack names it, with no glob.
+	Picked bool
 	// ProjectDir is the stack's own project directory, if the command runs from there.
 	// For a file it is the working project's, which counts if the file's URNs name that Project.
 	ProjectDir, Project string
