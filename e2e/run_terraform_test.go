@@ -99,6 +99,28 @@ func TestRunTidiesUpAfterAKilledLocalApply(t *testing.T) {
 	dir.expectPlanRuns()
 }
 
+func TestRunEndsWhatAProvisionerStartsAsItIsKilled(t *testing.T) {
+	t.Parallel()
+	dir := newTerraformDir(t, "terraform", "")
+	dir.write("main.tf", `resource "terraform_data" "forks" {
+  provisioner "local-exec" { command = "`+systemProgram(t, "perl")+` forks.pl" }
+}`)
+	dir.write("forks.pl", `sub mark { open my $file, ">", shift }
+mark "started";
+select undef, undef, undef, 0.01 until -e "go";
+for my $child (1 .. 1000) {
+  fork or sleep 600, exit;
+  mark "forking" if $child == 10;
+  select undef, undef, undef, 0.0005;
+}`)
+	run := runApply(t, dir, nil, "terraform", "apply", "-auto-approve")
+	engine := descendantNamed(t, run.Process, "terraform")
+	dir.write("go", "")
+	awaitFile(run.Process, dir.Dir, "forking")
+	lab.Check(t, syscall.Kill(engine, syscall.SIGKILL))
+	expect(t, "locks", lockVerdicts(onlyStack(t, run.finish())), []string{"dead remove"})
+}
+
 func TestRunLeavesTheLockOfARivalTerraform(t *testing.T) {
 	t.Parallel()
 	bucket := lab.MinIO(t)

@@ -26,7 +26,7 @@ type member struct {
 	// launcher is set for a version manager that bears the engine's name and starts the real one.
 	launcher bool
 	// stranded is set for what an engine left behind.
-	stranded bool
+	stranded, pausedToDie bool
 
 	// providersSince is when it was first seen with a provider, and childSince since when it has had any child.
 	providersSince, childSince time.Time

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime"
 	"slices"
 	"syscall"
 	"time"
@@ -133,7 +134,7 @@ func (r *run) scan() {
 	}
 	for _, m := range r.family.living {
 		if m.stranded {
-			r.kill(m)
+			r.endStranded(m)
 		}
 	}
 	for _, w := range r.watches {
@@ -148,6 +149,16 @@ func (r *run) scan() {
 	if shims {
 		r.readShims(false)
 	}
+}
+
+// endStranded pauses a process until the next scan, which shows all its children. Killed at once, it could leave one
+// that we never saw beneath it. Outside Linux, a paused orphan would make the kernel hang up its whole group.
+func (r *run) endStranded(m *member) {
+	if !m.pausedToDie && runtime.GOOS == "linux" && pause(m) {
+		m.pausedToDie = true
+		return
+	}
+	r.kill(m)
 }
 
 // greet needs the run's mutex.

@@ -35,7 +35,7 @@ func passOn(signal syscall.Signal, command proc.ID) {
 // suspend stops this process along with the command, so that the shell gets the terminal back.
 func suspend() { _ = syscall.Kill(os.Getpid(), syscall.SIGSTOP) }
 
-// pause stops an engine, unless its parent would notice and act on that.
+// pause stops a process, unless its parent would notice and act on that.
 func pause(m *member) bool {
 	if parent := m.parent; parent != nil {
 		controlsJobs := m.Group != parent.Group && slices.Contains([]string{"sh", "bash", "dash", "zsh", "ksh", "fish"}, parent.Name)
