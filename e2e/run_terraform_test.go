@@ -1,12 +1,10 @@
 package e2e
 
 import (
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 
@@ -28,21 +26,6 @@ func runApply(t *testing.T, dir terraformDir, flags []string, command ...string)
 	return run
 }
 
-// oneRequestAtATime spares moto our reads in the middle of an engine's write. If an answer
-// goes wrong, the engine sends its lock again, and then waits for itself.
-func oneRequestAtATime(t *testing.T, direct lab.Bucket) lab.Bucket {
-	t.Helper()
-	bucket, proxy := direct.Proxied(t)
-	var turn sync.Mutex
-	proxy.Intercept(func(w http.ResponseWriter, _ lab.Request, forward func(http.ResponseWriter)) bool {
-		turn.Lock()
-		defer turn.Unlock()
-		forward(w)
-		return true
-	})
-	return bucket
-}
-
 func TestRunFreesTheLockOfAKilledApply(t *testing.T) {
 	t.Parallel()
 	for name, newBackend := range remoteBackends() {
@@ -50,8 +33,7 @@ func TestRunFreesTheLockOfAKilledApply(t *testing.T) {
 			t.Run(name+", "+tool, func(t *testing.T) {
 				t.Parallel()
 				backend := newBackend(t)
-				bucket := oneRequestAtATime(t, backend.bucket)
-				dir := newTerraformDir(t, tool, strings.ReplaceAll(backend.block, backend.bucket.Address, bucket.Address), bucket.Env)
+				dir := newTerraformDir(t, tool, backend.block, backend.bucket.Env)
 				// Under a script, the run learns neither the engine's directory nor its fate from its own command line.
 				run := runApply(t, dir, nil, "sh", "-c", "cd / && "+tool+" -chdir="+dir.Dir+" apply -auto-approve -lock-timeout=1m; exit 9")
 				killDescendant(t, run.Process, tool)

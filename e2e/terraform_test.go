@@ -93,7 +93,9 @@ func gcsBackendBlock(bucket lab.Bucket) string {
 // motoWithLockTable returns a bucket and, in the same account, a lock table of the same name.
 func motoWithLockTable(t *testing.T) (bucket lab.Bucket, setting string) {
 	t.Helper()
-	bucket = lab.Moto(t)
+	// moto sends an answer's headers and body apart, and a proxy together. In that gap Terraform's AWS client
+	// can close its own connection; it then sends its lock again, and is locked out by itself.
+	bucket, _ = lab.Moto(t).Proxied(t)
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, "http://"+bucket.Address, strings.NewReader(
 		`{"TableName":"`+bucket.Name+`","BillingMode":"PAY_PER_REQUEST","KeySchema":[{"AttributeName":"LockID","KeyType":"HASH"}],
 		"AttributeDefinitions":[{"AttributeName":"LockID","AttributeType":"S"}]}`))

@@ -9,12 +9,14 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -38,6 +40,12 @@ func Main(m *testing.M) int {
 		return 1
 	}
 	run.dir = dir
+	// Children inherit an ignored signal, as under nohup or in a script's background job, but not a caught one.
+	for _, ending := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(ending) {
+			signal.Notify(make(chan os.Signal, 1), ending)
+		}
+	}
 	atExit(func() { _ = os.RemoveAll(dir) })
 	code := m.Run()
 	for _, cleanup := range slices.Backward(run.cleanups) {
