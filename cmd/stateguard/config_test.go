@@ -1,7 +1,6 @@
 package main
 
 import (
-	"crypto/sha1"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -38,12 +37,7 @@ func TestPolicyHoldsHoweverAStackIsReached(t *testing.T) {
 	onlyReports("--config", "policy.yaml", "shop", "--stack", "p*")
 
 	// What `pulumi stack select` left on this machine is not the operator's word either.
-	file, err := filepath.Abs("shop/Pulumi.yaml")
-	l.check(err)
-	file, err = filepath.EvalSymlinks(file)
-	l.check(err)
-	settings := fmt.Sprintf("workspaces/shop-%x-workspace.json", sha1.Sum([]byte(file)))
-	l.write(filepath.Join(os.Getenv("PULUMI_HOME"), settings), `{"stack":"organization/shop/prod"}`)
+	l.selectStack("shop", "shop/prod")
 	onlyReports("--config", "projects.yaml")
 
 	l.expect(0, []string{"repair", "--yes", "--config", "policy.yaml", "shop", "--stack", "prod"}, "shop/prod repaired lock:dead/remove")

@@ -83,6 +83,18 @@ func TestUsageErrorsNameTheNextStep(t *testing.T) {
 	l.equal(before, l.files())
 }
 
+// selectStack leaves what `pulumi stack select` does in a project's directory.
+func (l *lab) selectStack(dir, name string) {
+	l.Helper()
+	file, err := filepath.Abs(filepath.Join(dir, "Pulumi.yaml"))
+	l.check(err)
+	file, err = filepath.EvalSymlinks(file)
+	l.check(err)
+	project, _, _ := strings.Cut(name, "/")
+	settings := fmt.Sprintf("workspaces/%s-%x-workspace.json", project, sha1.Sum([]byte(file)))
+	l.write(filepath.Join(os.Getenv("PULUMI_HOME"), settings), `{"stack":"organization/`+name+`"}`)
+}
+
 func TestAProjectDirectoryIsResolvedAsPulumiDoes(t *testing.T) {
 	l := newLab(t)
 	for _, name := range []string{"shop/dev", "shop/prod", "billing/dev"} {
@@ -94,9 +106,7 @@ func TestAProjectDirectoryIsResolvedAsPulumiDoes(t *testing.T) {
 	l.expect(0, []string{"scan", project}, busy("shop/dev"), busy("shop/prod"))
 	l.expect(3, []string{"scan", project, "--stack", "dev"}, busy("shop/dev"))
 
-	file, _ := filepath.EvalSymlinks(filepath.Join(project, "Pulumi.yaml"))
-	settings := fmt.Sprintf("workspaces/shop-%x-workspace.json", sha1.Sum([]byte(file)))
-	l.write(filepath.Join(os.Getenv("PULUMI_HOME"), settings), `{"stack":"organization/shop/prod"}`)
+	l.selectStack(project, "shop/prod")
 	l.write(filepath.Join(project, "src/index.ts"), "")
 	t.Chdir(filepath.Join(project, "src"))
 	t.Setenv("PULUMI_BACKEND_URL", "file://"+l.backend)

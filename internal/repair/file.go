@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"stateguard/backends"
 	"stateguard/checkpoint"
 	"stateguard/internal/target"
 )
@@ -21,8 +20,8 @@ func (t *task) settleFile(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer file.close()
-	t.state = &state{data: file.data, scratch: new(scratch)}
+	defer file.Close()
+	t.state = &state{data: file.Data, scratch: new(scratch)}
 	summary, err := t.state.summarize()
 	if err != nil {
 		return err
@@ -59,8 +58,8 @@ func (t *task) settleFile(ctx context.Context) error {
 }
 
 // emit writes the file's repaired form. With an output named, a healthy file passes through, so that a pipeline need not branch.
-func (t *task) emit(ctx context.Context, file *openFile, edited *checkpoint.Document) (err error) {
-	data := file.data
+func (t *task) emit(ctx context.Context, file *target.OpenFile, edited *checkpoint.Document) (err error) {
+	data := file.Data
 	if edited != nil {
 		if confirmed, err := t.confirm(ctx); !confirmed {
 			return err
@@ -81,38 +80,25 @@ func (t *task) emit(ctx context.Context, file *openFile, edited *checkpoint.Docu
 	return err
 }
 
-func (t *task) replaceFile(ctx context.Context, file *openFile, data []byte) error {
-	if file.store == nil {
+func (t *task) replaceFile(ctx context.Context, file *target.OpenFile, data []byte) error {
+	if file.Store == nil {
 		return errors.New("the input is not a file that can be replaced; name a file for the result with --output")
 	}
-	backup := file.object.Key + "." + time.Now().UTC().Format("20060102T150405.000Z") + ".bak"
-	if err := file.store.Copy(ctx, file.object, backup); err != nil {
+	backup := file.Object.Key + "." + time.Now().UTC().Format("20060102T150405.000Z") + ".bak"
+	if err := file.Store.Copy(ctx, file.Object, backup); err != nil {
 		return fmt.Errorf("back up the file: %w", err)
 	}
 	t.row.Notes = append(t.row.Notes, "the file as it was is in "+filepath.Join(filepath.Dir(t.File), backup))
-	_, err := file.store.Replace(ctx, file.object, data)
+	_, err := file.Store.Replace(ctx, file.Object, data)
 	return stale(err)
 }
 
-// An openFile has no store if it is a stream.
-type openFile struct {
-	data   []byte
-	store  backends.Store
-	object backends.Object
-}
-
-func (f *openFile) close() {
-	if f.store != nil {
-		_ = f.store.Close()
+func (t *task) openFile(ctx context.Context) (*target.OpenFile, error) {
+	if file, err := t.OpenRegular(ctx); file != nil || err != nil {
+		return file, err
 	}
-}
-
-func (t *task) openFile(ctx context.Context) (*openFile, error) {
 	stream := t.engine.Input
 	if t.File != target.Stdin {
-		if info, err := os.Stat(t.File); err == nil && info.Mode().IsRegular() {
-			return openRegular(ctx, t.File)
-		}
 		pipe, err := os.Open(t.File)
 		if err != nil {
 			return nil, err
@@ -122,17 +108,5 @@ func (t *task) openFile(ctx context.Context) (*openFile, error) {
 	}
 	// One byte past the limit is enough for the parser to refuse it.
 	data, err := io.ReadAll(io.LimitReader(stream, checkpoint.MaxSize+1))
-	return &openFile{data: data}, err
-}
-
-func openRegular(ctx context.Context, path string) (file *openFile, err error) {
-	file = &openFile{}
-	if file.store, err = backends.OpenLocal(filepath.Dir(path)); err != nil {
-		return nil, err
-	}
-	if file.data, file.object, err = backends.Read(ctx, file.store, filepath.Base(path), checkpoint.MaxSize); err != nil {
-		file.close()
-		return nil, err
-	}
-	return file, nil
+	return &target.OpenFile{Data: data}, err
 }

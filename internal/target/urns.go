@@ -3,8 +3,6 @@ package target
 import (
 	"cmp"
 	"context"
-	"os"
-	"path/filepath"
 
 	"stateguard/backends"
 	"stateguard/backends/pulumi"
@@ -26,7 +24,7 @@ func (t Target) InfoFromURNs(ctx context.Context) (backends.Info, error) {
 	return info, nil
 }
 
-// readCheckpoint returns nil for a stream, which can be read only once.
+// readCheckpoint returns nil for a stream.
 func (t Target) readCheckpoint(ctx context.Context) ([]byte, error) {
 	if stack, isPulumi := t.Stack.(*pulumi.Stack); isPulumi {
 		seen, err := stack.Glance(ctx)
@@ -36,17 +34,10 @@ func (t Target) readCheckpoint(ctx context.Context) ([]byte, error) {
 		data, _, err := backends.Read(ctx, stack.Store(), seen.State.Key, checkpoint.MaxSize)
 		return data, err
 	}
-	if t.File == Stdin {
-		return nil, nil
-	}
-	if file, err := os.Stat(t.File); err != nil || !file.Mode().IsRegular() {
+	file, err := t.OpenRegular(ctx)
+	if file == nil {
 		return nil, err
 	}
-	store, err := backends.OpenLocal(filepath.Dir(t.File))
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = store.Close() }()
-	data, _, err := backends.Read(ctx, store, filepath.Base(t.File), checkpoint.MaxSize)
-	return data, err
+	defer file.Close()
+	return file.Data, nil
 }
