@@ -68,6 +68,28 @@ func TestPassphrase(t *testing.T) {
 	}
 }
 
+func TestCloudKey(t *testing.T) {
+	key := []byte(strings.Repeat("k", config.SymmetricCrypterKeyBytes))
+	vault := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/v1/transit/decrypt/stack" {
+			http.Error(w, `{"errors": ["permission denied"]}`, http.StatusForbidden)
+			return
+		}
+		_ = json.NewEncoder(w).Encode(map[string]map[string][]byte{"data": {"plaintext": key}})
+	}))
+	defer vault.Close()
+	t.Setenv("VAULT_SERVER_URL", vault.URL)
+	t.Setenv("VAULT_SERVER_TOKEN", "token")
+	state := func(name string) string {
+		return fmt.Sprintf(`{"url": "hashivault://%s", "encryptedkey": %q}`, name, base64.StdEncoding.EncodeToString([]byte("wrapped")))
+	}
+	crypter := config.NewSymmetricCrypter(key)
+	expectSameKey(t, keeper(t, "cloud", state("stack")), crypter, crypter)
+	if _, err := keeper(t, "cloud", state("other")).Encrypt("x"); err == nil || !strings.Contains(err.Error(), "permission denied") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestACloudKeyIsOpenedWithTheStacksProfile(t *testing.T) {
 	key := []byte(strings.Repeat("k", config.SymmetricCrypterKeyBytes))
 	kms := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
